@@ -1,0 +1,47 @@
+"""How a call is timed, and the row that a suite reports."""
+
+import time
+import tracemalloc
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    seconds: float
+    peer: str = ""
+    peer_seconds: float | None = None
+    target_ratio: float | None = None  # the peer's time over ours should be at least this
+    target_seconds: float | None = None
+    megabytes: float | None = None
+    note: str = ""
+
+    @property
+    def ratio(self) -> float | None:
+        return None if self.peer_seconds is None else self.peer_seconds / self.seconds
+
+    @property
+    def missed(self) -> bool:
+        too_slow = self.target_seconds is not None and self.seconds > self.target_seconds
+        return too_slow or (self.target_ratio is not None and (self.ratio or 0) < self.target_ratio)
+
+
+def timed(call: Callable[[], object], *, budget: float = 1.0, most: int = 15) -> tuple[float, object]:
+    """The median time of a call, repeated until `budget` seconds are spent, and its last result."""
+    times: list[float] = []
+    while not times or (sum(times) < budget and len(times) < most):
+        start = time.perf_counter()
+        result = call()
+        times.append(time.perf_counter() - start)
+    return sorted(times)[(len(times) - 1) // 2], result
+
+
+def extra_megabytes(call: Callable[[], object]) -> float:
+    """The most memory that Python and NumPy held during a call, beyond what they held before it."""
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()

@@ -1,0 +1,66 @@
+"""Input is checked once, at the door of each public function."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Floats
+
+
+class InputError(ValueError):
+    """The data or an option is one that the function cannot work with."""
+
+
+class TooFewRowsError(InputError):
+    """More clusters were asked for than there are distinct rows."""
+
+    def __init__(self, n_clusters: int, n_distinct: int) -> None:
+        super().__init__(f"n_clusters is {n_clusters}, but X has only {n_distinct} distinct rows")
+        self.n_clusters = n_clusters
+        self.n_distinct = n_distinct
+
+
+def check_matrix(X: ArrayLike, *, n_columns: int | None = None) -> Floats:
+    """X as a finite float64 array of rows by columns. It is not copied if it is one already."""
+    try:
+        matrix = np.asarray(X, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"X must hold numbers only: {error}") from None
+    if matrix.ndim != 2 or matrix.size == 0:
+        raise InputError(f"X must have rows and columns, but its shape is {matrix.shape}")
+    if n_columns is not None and matrix.shape[1] != n_columns:
+        raise InputError(f"X has {matrix.shape[1]} columns, but the fit had {n_columns}")
+    # One product finds gaps, infinities and values whose squares overflow.
+    flat = matrix.ravel(order="K")
+    with np.errstate(over="ignore", invalid="ignore"):
+        if not np.isfinite(flat @ flat):
+            raise InputError("X holds a gap, an infinity or a value too large to square")
+    return matrix
+
+
+def check_n_clusters(X: Floats, n_clusters: int) -> None:
+    """Refuse a count that is not a whole number from 1 to the number of distinct rows."""
+    check_count("n_clusters", n_clusters)
+    n_distinct = count_distinct_rows(X, enough=n_clusters)
+    if n_distinct < n_clusters:
+        raise TooFewRowsError(n_clusters, n_distinct)
+
+
+def check_count(name: str, value: int, least: int = 1) -> None:
+    if not isinstance(value, int | np.integer) or value < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+
+
+def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
+
+
+def count_distinct_rows(X: Floats, *, enough: int) -> int:
+    """How many distinct rows X has, counting no further than `enough`."""
+    seen: set[bytes] = set()
+    start, step = 0, 2 * enough
+    while start < len(X) and len(seen) < enough:
+        block = np.ascontiguousarray(X[start : start + step]) + 0.0  # adding zero makes -0.0 equal 0.0
+        seen.update(block.view(f"V{block.itemsize * block.shape[1]}").ravel().tolist())
+        start, step = start + step, min(4 * step, 65_536)
+    return min(len(seen), enough)

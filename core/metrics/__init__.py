@@ -1,0 +1,1 @@
+"""Scores for a clustering: internal, against known classes, and fuzzy."""

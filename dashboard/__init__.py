@@ -1,0 +1,1 @@
+"""Everything between a file and the screen."""

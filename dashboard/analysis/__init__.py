@@ -1,0 +1,1 @@
+"""A recipe and a table in; clusters and their description out."""

@@ -1,0 +1,50 @@
+"""Limits on size and on work per click. Each is set by the environment variable CLUSTERLAB_<NAME>."""
+
+import os
+from dataclasses import dataclass, fields, replace
+
+from clusterlab.dashboard.errors import UserError
+
+MEGABYTE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_megabytes: int = 1000  # a file as it is given
+    max_unpacked_megabytes: int = 2000  # a workbook, Parquet file or saved analysis once unpacked
+    max_rows: int = 10_000_000
+    max_columns: int = 5000
+    max_cells: int = 200_000_000
+    max_seconds: int = 3600  # work started by one click
+    session_megabytes: int = 2000  # results that one visitor's session keeps for reuse
+    link_days: int = 30
+    store_megabytes: int = 1000  # all links together
+
+
+HOSTED = Limits(
+    max_megabytes=50,
+    max_unpacked_megabytes=200,
+    max_rows=250_000,
+    max_columns=1000,
+    max_cells=5_000_000,
+    max_seconds=120,
+    session_megabytes=60,
+)
+
+
+def is_hosted() -> bool:
+    return os.environ.get("CLUSTERLAB_HOSTED", "").lower() not in ("", "0", "false", "no")
+
+
+def variable_for(limit: str) -> str:
+    return f"CLUSTERLAB_{limit.upper()}"
+
+
+def current_limits() -> Limits:
+    limits = HOSTED if is_hosted() else Limits()
+    for item in fields(Limits):
+        if text := os.environ.get(variable_for(item.name)):
+            if not text.isdecimal():
+                raise UserError(f"{variable_for(item.name)} must be a whole number, not {text!r}.")
+            limits = replace(limits, **{item.name: int(text)})
+    return limits

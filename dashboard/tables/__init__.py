@@ -1,0 +1,1 @@
+"""Whole tables, in polars: read, give columns a role, prepare, export."""
