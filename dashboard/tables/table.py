@@ -6,6 +6,8 @@ from typing import Literal
 
 import polars as pl
 
+from clusterlab.dashboard.errors import UserError
+
 Kind = Literal["number", "category", "date", "text", "empty"]
 
 
@@ -19,6 +21,15 @@ class ReadOptions:
     header_row: int | None = None  # the header's line, from 1; 0 if there is none
     sheet: str | None = None
     day_first: bool | None = None  # whether 01/02/2024 is in February
+
+
+class NeedsChoice(UserError):
+    """The file can be read in several ways, and only the user knows which is meant."""
+
+    def __init__(self, message: str, option: str, choices: Mapping[str, str]) -> None:
+        super().__init__(message)
+        self.option = option  # the field of ReadOptions that settles it
+        self.choices = choices  # each value of that field, and what it means in words
 
 
 @dataclass(frozen=True, eq=False)
