@@ -2,9 +2,13 @@
 
 Rows are kept along the last axis with 1 and |x|^2 appended, so that one matrix product gives a block of
 squared distances in (centres, rows) layout. Blocks are small enough to stay in the processor's cache.
+
+The product's rounding error is a share of |x|^2, the row's squared distance from the origin. So the origin
+is a median, which far rows cannot drag away, and float64 points measure again whatever has drowned.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -13,30 +17,53 @@ from .arrays import Floats, Ints
 BLOCK_CELLS = 100_000
 # float32 keeps about seven digits of |x|^2, so distances far below the table's spread drown in it.
 FLOAT32_SPREAD_RATIO = 1000.0
+# The largest |x|^2 must lie in this range for float32 to hold it, sums of it, and small shares of it.
+FLOAT32_RANGE = (1e-20, 1e25)
+# In float64, a distance below this share of |x|^2 has under seven good digits.
+DROWNED_SHARE = 1e-8
 
 
 class Points:
-    """The rows of X, centred and laid out for the kernel. Centres go in and come out in X's own units."""
+    """The rows of X, laid out for the kernel. Centres go in and come out in X's own units.
 
-    def __init__(self, X: Floats, *, precise: bool = False) -> None:
+    `precise` points are float64, and give every distance to about seven digits whatever the table. The
+    others are float32 if the units allow it. `weights` say how much each row counts, for those who ask.
+    """
+
+    def __init__(self, X: Floats, *, precise: bool = False, weights: Floats | None = None) -> None:
         self.X = X
         self.n_rows, self.n_columns = X.shape
-        self.precise = precise
-        self.origin = X.mean(axis=0)
-        dtype = np.float64 if precise else np.float32
-        self.data: Floats = np.empty((self.n_columns + 2, self.n_rows), dtype)
-        for rows in self.blocks(self.n_columns):
-            centred = X[rows] - self.origin
-            self.data[:-2, rows] = centred.T
-            self.data[-1, rows] = np.einsum("ij,ij->i", centred, centred)
-        self.data[-2] = 1
-        self.total_squares = float(self.data[-1].sum(dtype=np.float64))
+        self.origin = _middle_row(X)
+        self.data = self._laid_out(np.float64 if precise else np.float32)
+        if not precise and not FLOAT32_RANGE[0] < float(self.data[-1].max()) < FLOAT32_RANGE[1]:
+            del self.data  # before the larger copy is made
+            self.data = self._laid_out(np.float64)
+        self.precise = self.data.dtype == np.float64
+        self.weights = None if weights is None else weights.astype(self.data.dtype, copy=False)
+
+    def _laid_out(self, dtype: type[np.floating]) -> Floats:
+        data = np.empty((self.n_columns + 2, self.n_rows), dtype)
+        data[-2] = 1
+        with np.errstate(over="ignore"):
+            for rows in self.blocks(self.n_columns):
+                centred = data[:-2, rows]
+                np.subtract(self.X[rows].T, self.origin[:, None], out=centred, casting="same_kind")
+                np.einsum("ij,ij->j", centred, centred, out=data[-1, rows])
+        return data
+
+    @cached_property
+    def total_squares(self) -> float:
+        """The weighted sum of squared distances from the mean row."""
+        weights = self.data[-2] if self.weights is None else self.weights
+        sums = np.sum([self.weighted_sums(rows, weights[rows]) for rows in self.blocks(self.n_columns)], 0)
+        return max(float(sums[-1] - sums[:-2] @ (sums[:-2] / sums[-2])), 0.0)
 
     def sharp_enough_for(self, inertia: float) -> "Points":
         """These points, or a float64 copy if float32 cannot resolve clusters as tight as `inertia`."""
-        if self.precise or self.total_squares <= FLOAT32_SPREAD_RATIO * inertia:
-            return self
-        return Points(self.X, precise=True)
+        return self if self.resolves(inertia) else Points(self.X, precise=True, weights=self.weights)
+
+    def resolves(self, inertia: float) -> bool:
+        return self.precise or self.total_squares <= FLOAT32_SPREAD_RATIO * inertia
 
     def blocks(self, height: int) -> Iterator[slice]:
         """Runs of rows, each short enough that a (height, rows) array stays in the cache."""
@@ -47,19 +74,35 @@ class Points:
     def probes(self, centers: Floats) -> Floats:
         """[-2c, |c|^2, 1] for each centre: its product with `data` is the squared distance."""
         centred = centers - self.origin
-        probes = np.ones((len(centers), self.n_columns + 2), self.data.dtype)
+        probes = np.empty((len(centers), self.n_columns + 2), self.data.dtype)
         probes[:, :-2] = -2 * centred
         probes[:, -2] = np.einsum("ij,ij->i", centred, centred)
+        probes[:, -1] = 1
         return probes
 
     def distance_blocks(self, centers: Floats) -> Iterator[tuple[slice, Floats]]:
         """Squared distances as (centres, rows) blocks, which the caller may overwrite.
 
-        Rounding can leave a distance just below zero.
+        In float32, rounding can leave a distance just below zero.
         """
         probes = self.probes(centers)
         for rows in self.blocks(len(centers)):
-            yield rows, probes @ self.data[:, rows]
+            yield rows, self._measure(centers, probes, rows)
+
+    def distances(self, centers: Floats, rows: slice = slice(None)) -> Floats:
+        """Squared distances in one (centres, rows) piece, none below zero."""
+        block = self._measure(centers, self.probes(centers), rows)
+        return block if self.precise else np.abs(block, out=block)
+
+    def _measure(self, centers: Floats, probes: Floats, rows: slice) -> Floats:
+        block = probes @ self.data[:, rows]
+        if self.precise:
+            drowned = np.flatnonzero(block < DROWNED_SHARE * self.data[-1, rows])
+            step = max(1, BLOCK_CELLS // self.n_columns)
+            for start in range(0, len(drowned), step):
+                center, row = np.divmod(drowned[start : start + step], block.shape[1])
+                block[center, row] = squared_lengths(self.X[rows][row] - centers[center])
+        return block
 
     def nearest(self, centers: Floats) -> tuple[Ints, Floats]:
         """Each row's nearest centre, and the squared distance to it."""
@@ -75,8 +118,20 @@ class Points:
 
     def means(self, sums: Floats, fallback: Floats) -> Floats:
         """The centres that `weighted_sums` stand for; one with no weight stays at `fallback`."""
-        weight = sums[:, -2:-1]
-        return np.where(weight > 0, sums[:, :-2] / np.where(weight > 0, weight, 1) + self.origin, fallback)
+        weight = sums[..., -2:-1]
+        return np.where(weight > 0, sums[..., :-2] / np.where(weight > 0, weight, 1) + self.origin, fallback)
+
+
+def _middle_row(X: Floats) -> Floats:
+    """The median of each column over about a hundred evenly spaced rows."""
+    spaced = np.sort(X[:: 1 + len(X) // 101], axis=0)
+    return spaced[len(spaced) // 2].astype(np.float64)
+
+
+def squared_lengths(A: Floats) -> Floats:
+    """The squared length of each vector along the last axis."""
+    lengths: Floats = np.einsum("...j,...j->...", A, A)
+    return lengths
 
 
 def smallest(block: Floats) -> tuple[Ints, Floats]:
@@ -96,5 +151,4 @@ def smallest(block: Floats) -> tuple[Ints, Floats]:
 
 def squared_distances(A: Floats, B: Floats) -> Floats:
     """All squared distances between two small sets of rows, in float64, as (len(A), len(B))."""
-    points = Points(B, precise=True)
-    return np.maximum(points.probes(A) @ points.data, 0)
+    return Points(B, precise=True).distances(A)
