@@ -46,12 +46,15 @@ class NumberEncoder:
     spread: float = 1.0
     weight: float = 1.0
     errors: ErrorSource | None = None
-    gap_error: float = 0.0  # the error of a filled cell, in the matrix's units
     kind: Literal["number"] = "number"
 
     @property
     def names(self) -> tuple[str, ...]:
         return (self.name,)
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return (self.column,) if self.upper_column is None else (self.column, self.upper_column)
 
     def reshape(self, values: Floats) -> tuple[Floats, Flags]:
         """Values filled, pulled in and logged, but not yet scaled; and which were pulled in."""
@@ -68,10 +71,10 @@ class NumberEncoder:
         shaped /= self.spread / self.weight
         return shaped, pulled
 
-    def encode_errors(self, values: Floats, errors: Floats) -> Floats:
-        """Errors, stretched as much as their values are. A filled cell gets a large one."""
+    def encode_errors(self, values: Floats, errors: Floats | float) -> Floats:
+        """Errors, stretched as much as their values are. That of a gap is infinite."""
         slopes = soft_log_slope(values, self.log_knee) if self.log_knee else 1.0
-        return np.where(np.isnan(values), self.gap_error, errors * slopes * (self.weight / self.spread))
+        return np.where(np.isnan(values), np.inf, errors * slopes * (self.weight / self.spread))
 
     def decode(self, block: Floats) -> pl.Series:
         values = block[:, 0] * (self.spread / self.weight) + self.center
@@ -89,6 +92,10 @@ class CategoryEncoder:
     rare_levels: tuple[str, ...] | None  # None if there are too many to remember
     height: float  # what stands in the matrix for "yes"
     kind: Literal["category"] = "category"
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return (self.column,)
 
     @property
     def labels(self) -> tuple[str, ...]:

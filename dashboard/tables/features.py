@@ -27,7 +27,8 @@ class FittedPreparation:
     missing_codes: tuple[tuple[str, tuple[float, ...]], ...] = ()  # of the columns that have any
     gaps: Gaps = "fill"
     grouping: Grouping | None = None
-    reading_errors: tuple[float, ...] = ()  # of a single replicate, per matrix column
+    has_errors: bool = False  # whether the features come with `objects`
+    reading_variances: tuple[float, ...] = ()  # of a single replicate, per matrix column
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -14,6 +14,8 @@ ErrorKind = Literal["sd", "se", "ci95"]
 Gaps = Literal["fill", "drop"]
 GroupAs = Literal["replicates", "samples"]
 
+NO_GROUPING = ""  # no column has an empty name
+
 
 @dataclass(frozen=True)
 class Preparation:
@@ -28,7 +30,7 @@ class Preparation:
     missing_codes: bool = True
     tame_extremes: bool = True
     reduce: bool = False
-    group_by: str | None = None
+    group_by: str | None = None  # NO_GROUPING keeps the rows apart even in a file of weighted samples
     group_cut: str | None = None  # the ID is the text before the last such separator
     group_as: GroupAs = "replicates"
     sample_weight: str | None = None
@@ -42,6 +44,7 @@ class Assignment:
     reason: str
     error_of: str | None = None
     is_code: bool = False  # its numbers name things, so as a feature it counts as categories
+    are_bounds: bool = False  # an error column that holds one end of an interval
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ def check_preparation(table: Table, preparation: Preparation) -> None:
     """Refuse choices that make no sense, or that name a column which the table lacks."""
     named = [*preparation.roles, *preparation.error_of, *preparation.error_of.values()]
     named += [*preparation.logs, *preparation.weights]
-    named += [name for name in (preparation.group_by, preparation.sample_weight) if name is not None]
+    named += [name for name in (preparation.group_by, preparation.sample_weight) if name]
     if unknown := [name for name in dict.fromkeys(named) if name not in table.columns]:
         raise UserError(
             f"The table has no column named {listed(unknown)}. Choose among {listed(list(table.columns), 12)}."

@@ -1,0 +1,99 @@
+"""What a column's name says about it. Names are compared as lower-case words without accents."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+
+def _vocabulary(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+IDS = _vocabulary("id ids uid uuid guid identifier identifiant identificador matricule ид sku isbn ean ssn")
+# These name an ID only beside a thing ("order no") or over distinct values: "atomic number" does not.
+NUMBERS = _vocabulary("no nr num number nummer numero nro key ref serial name номер")
+COUNTERS = _vocabulary("index idx row rownum rownames unnamed line obs seq sno slno rank")
+THINGS = _vocabulary(
+    """account animal case client cliente customer cust employee emp invoice item kunde member mouse object
+    observation order participant passenger patient person player plot product record respondent sample
+    source specimen student subject ticket transaction user"""
+)
+CODES = _vocabulary(
+    """code cod codigo codice код zip zipcode postcode postal plz fips phone telephone fax type typ tipo
+    category categoria categorie kategorie group grupo groupe gruppe cluster segment region district state
+    county country city zone ward store shop branch site station channel department dept division team
+    batch sex gender race ethnicity religion occupation status origin brand model colour color treatment
+    condition replicate rep trial fold"""
+)
+CODE_PREFIXES = _vocabulary("code cod codigo codice код tipo type")
+# Best first, for a table that has several.
+CLASSES = tuple(
+    """class classe clase klasse класс 类别 species especie espece label 标签 target variety cultivar
+    diagnosis classification outcome labels classes truth""".split()  # noqa: SIM905
+)
+MEASURES = _vocabulary(
+    """age amount area balance cost count counts depth distance dose duration gdp height income length mass
+    of pay per percent population price profit quantity qty rate rating revenue salary sales score size
+    spend spending sum temperature total value visits volume weight width"""
+)
+YEARS = _vocabulary("year yr jahr baujahr annee ano anno год 年 年份")
+CALENDAR = _vocabulary("month mnth mes mois monat day weekday dow dayofweek week quarter season hour hr")
+TIMES = _vocabulary("timestamp epoch date datetime")
+
+# Languages that join words leave only an ending to go by.
+_JOINED_ID = re.compile(
+    rf"^({'|'.join(THINGS)})(id|no|num|number|key)$|..(nummer|nr)$|[编序学工账番]号$|번호$"
+)
+_JOINED_CODE = re.compile(r"..code$|代码$|编码$|邮编$|类型$|コード$")
+_BRACKETS = re.compile(r"\(.*?\)|\[.*?\]", re.DOTALL)
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z][a-z]{2})|(?<=\d)(?=ID)")
+
+
+@lru_cache(maxsize=20_000)
+def words_of(name: str) -> tuple[str, ...]:
+    """The words of a name, without its units: "CustomerID (new)" gives customer and id."""
+    spaced = _WORD_START.sub(" ", _BRACKETS.sub(" ", name).strip() or name)
+    letters = [c for c in unicodedata.normalize("NFKD", spaced) if not "\u0300" <= c <= "\u036f"]
+    plain = unicodedata.normalize("NFC", "".join(letters)).casefold()
+    return tuple(re.findall(r"[^\W_]+|[#±]", plain)) or ("",)
+
+
+def loose_name(name: str) -> str:
+    """A name without its case and spacing."""
+    return re.sub(r"[\s_]+", "", name).casefold()
+
+
+@dataclass(frozen=True)
+class NameHints:
+    is_id: bool
+    maybe_id: bool  # if the values are distinct
+    is_code: bool
+    is_measure: bool
+    is_year: bool
+    is_calendar: bool
+    is_time: bool
+    class_rank: int | None  # 0 for the name most like a known class
+
+
+def hints_of(name: str) -> NameHints:
+    words = words_of(name)
+    first, last, alone = words[0], words[-1], len(words) == 1
+    is_measure = not MEASURES.isdisjoint(words)
+    numbered_thing = len(words) == 2 and not THINGS.isdisjoint(words) and last in {*NUMBERS, "#"}
+    return NameHints(
+        is_id=last in IDS
+        or (first in IDS and not is_measure)
+        or (alone and last in THINGS)
+        or numbered_thing
+        or bool(_JOINED_ID.search(last)),
+        maybe_id=not is_measure and (last in {*NUMBERS, "#"} or (first in COUNTERS and len(words) <= 2)),
+        is_code=(last in CODES and "per" not in words and "of" not in words and first not in NUMBERS)
+        or (first in CODE_PREFIXES and not is_measure)
+        or bool(_JOINED_CODE.search(last)),
+        is_measure=is_measure,
+        is_year=not YEARS.isdisjoint(words),
+        is_calendar=(alone and last in CALENDAR) or (first in CALENDAR and words[1:2] == ("of",)),
+        is_time=last in TIMES,
+        class_rank=CLASSES.index(last) if last in CLASSES and not is_measure else None,
+    )
