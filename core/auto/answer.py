@@ -1,0 +1,37 @@
+"""What `auto_cluster` returns."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ..result import Clustering
+
+# distinct: gaps part the clusters. slices: no gaps, but other rows would be cut alike. none: not even that.
+Verdict = Literal["distinct", "slices", "none"]
+
+Family = Literal["kmeans", "mixture", "shapes"]
+
+Reason = Literal[
+    "straight_gaps",  # the most compact groups that all have a thinly filled band between them
+    "winding_gaps",  # groups that hang together, with gaps that no straight cut follows
+    "overlapping",  # a few bell-shaped groups describe the rows well, though they run into each other
+    "silhouette",  # no gaps decided it, so this is the k-means cut with the best silhouette
+    "count_given",  # the method that suits the number of clusters asked for
+    "family_given",  # the method was asked for
+]
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """Another good answer, which `auto_cluster(X, n_clusters, family=family)` gives."""
+
+    relation: Literal["coarser", "finer", "other"]
+    family: Family
+    n_clusters: int
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class AutoClustering(Clustering):
+    verdict: Verdict
+    family: Family
+    reason: Reason
+    alternatives: tuple[Alternative, ...] = ()

@@ -1,0 +1,66 @@
+"""How reliably each cluster comes back when the method is run on other rows (Hennig, 2007)."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Floats, Ints, Progress, cluster_sizes, no_progress, sample_rows
+from .checks import InputError, TooFewRowsError, check_count, check_matrix
+from .metrics.matching import contingency
+from .result import Clustering
+
+# A bootstrap sample holds this share of the distinct rows. Its repeats are left out: they would pass for
+# dense spots with the methods that look at neighbours.
+BOOTSTRAP_SHARE = 0.632
+
+
+def cluster_stability(
+    X: ArrayLike,
+    labels: ArrayLike,
+    refit: Callable[[Floats], Clustering],
+    *,
+    n_rounds: int = 10,
+    max_rows: int = 2000,
+    seed: int = 0,
+    progress: Progress = no_progress,
+) -> Floats:
+    """For each cluster, its mean Jaccard overlap with the most similar cluster of a refit, from 0 to 1.
+
+    Each round refits a fresh sample of at most `max_rows` rows. Below 0.6 a cluster is unreliable, and from
+    0.75 it is stable. A cluster too small to be in any sample scores 0.
+    """
+    X = check_matrix(X)
+    labels = check_labels(labels, len(X))
+    check_count("n_rounds", n_rounds)
+    check_count("max_rows", max_rows)
+    rng = np.random.default_rng(seed)
+    n_clusters = int(labels.max()) + 1
+    size = min(max_rows, int(np.ceil(BOOTSTRAP_SHARE * len(X))))
+    totals, rounds = np.zeros(n_clusters), np.zeros(n_clusters)
+    for done in range(n_rounds):
+        progress(done / n_rounds)
+        rows = sample_rows(len(X), size, rng)
+        rounds += cluster_sizes(labels[rows], n_clusters) > 0
+        try:
+            overlaps = best_overlaps(labels[rows], refit(X[rows]).labels)
+        except TooFewRowsError:  # the sample cannot hold that many clusters, so none of them came back
+            continue
+        totals[: len(overlaps)] += overlaps
+    progress(1.0)
+    return totals / np.maximum(rounds, 1)
+
+
+def best_overlaps(labels: Ints, others: Ints) -> Floats:
+    """The Jaccard overlap of each cluster of `labels` with its best match in `others`. Noise matches nothing."""
+    shared = contingency(labels, others)
+    either = cluster_sizes(labels)[:, None] + cluster_sizes(others) - shared
+    overlaps: Floats = (shared / np.maximum(either, 1)).max(axis=1, initial=0)
+    return overlaps
+
+
+def check_labels(labels: ArrayLike, n_rows: int) -> Ints:
+    numbers = np.asarray(labels)
+    if numbers.shape != (n_rows,) or numbers.dtype.kind not in "iu" or numbers.min() < -1:
+        raise InputError(f"labels must be {n_rows} whole numbers from -1 up, one for each row")
+    return numbers.astype(np.intp, copy=False)
