@@ -12,6 +12,8 @@ from .rules import Rule
 
 def distinct_rows(X: Floats) -> tuple[Ints, Ints]:
     """Where each distinct row first occurs, in rising order, and for every row which of those it equals."""
+    if np.diff(np.sort(X[:, 0])).all():
+        return np.arange(len(X)), np.arange(len(X))
     rows = np.ascontiguousarray(X) + 0.0  # adding zero makes -0.0 equal 0.0
     keys = rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel()
     _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
@@ -21,7 +23,9 @@ def distinct_rows(X: Floats) -> tuple[Ints, Ints]:
 
 def first_copies(X: Floats, most: int) -> Ints:
     """The rows of X without the copies of a row beyond the first `most`, which a search would only tie on."""
-    kinds = distinct_rows(X)[1]
+    firsts, kinds = distinct_rows(X)
+    if most == 1 or len(firsts) == len(X):
+        return firsts
     order = np.argsort(kinds, kind="stable")
     copy_number = np.arange(len(X)) - np.searchsorted(kinds[order], kinds[order])
     return np.sort(order[copy_number < most])
@@ -41,13 +45,12 @@ def nearest_neighbours(X: Floats, k: int, *, progress: Progress = no_progress) -
     return found[others].reshape(len(X), k), np.sqrt(squares[others].reshape(len(X), k))
 
 
-def core_squares(X: Floats, min_samples: int, *, progress: Progress = no_progress) -> Floats:
-    """The squared radius around each row that holds `min_samples` rows, itself included."""
+def core_squares(
+    X: Floats, min_samples: int, *, queries: Floats | None = None, progress: Progress = no_progress
+) -> Floats:
+    """The squared radius around each row (or each of `queries`) that holds `min_samples` rows of X."""
     index = RowIndex(X[first_copies(X, min_samples)])
-    cores = np.empty(len(X))
-    for rows, _, squares in index.nearest_by_cell(X, min(min_samples, len(X)), progress=progress):
-        cores[rows] = squares[:, -1]
-    return cores
+    return index.kth_costs(X if queries is None else queries, min(min_samples, len(X)), progress=progress)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,18 +6,17 @@ depend on rounding, on the table's offset or on the other queries.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from .arrays import Floats, Ints, Progress, no_progress
+from .sketch import Side, Sketch
 
-INDEX_CELL_ROWS = 96
-QUERY_CELL_ROWS = 256
-FIRST_LOOK_ROWS = 512
-PRODUCT_CELLS = 1_000_000
-# Scaled squares stay far below this, so it marks a pair that must not be chosen.
-BARRED = 1e30
+INDEX_CELL_ROWS = 128
+QUERY_CELL_ROWS = 320
+FIRST_LOOK_ROWS = 768
+SCRATCH_CELLS = 500_000
 
 
 def split_into_cells(X: Floats, most_rows: int) -> list[Ints]:
@@ -50,30 +49,19 @@ def pair_squares(A: Floats, first: Ints, B: Floats, second: Ints) -> Floats:
     return squares
 
 
-@dataclass(frozen=True)
-class Queries:
-    rows: Floats
-    limits: Floats  # per query, the largest square that is of interest
-    groups: Ints | None
-
-    def __getitem__(self, which: Ints | slice) -> "Queries":
-        return Queries(
-            self.rows[which], self.limits[which], None if self.groups is None else self.groups[which]
-        )
-
-
 class RowIndex:
-    """The rows of X, ready to be searched. A row counts as no nearer than the square in its `floors`."""
+    """The rows of X, ready to be searched. `Side` says how a pair's cost is worked out."""
 
-    def __init__(self, X: Floats, floors: Floats | None = None) -> None:
-        self.X, self.floors = np.ascontiguousarray(X), floors
-        cells = split_into_cells(self.X, INDEX_CELL_ROWS)
+    def __init__(self, X: Floats, *, divisors: Floats | None = None) -> None:
+        cells = split_into_cells(X, INDEX_CELL_ROWS)
         self.order = np.concatenate(cells)
+        self.side = Side(X, divisors=divisors).take(self.order)
         self.cell_sizes = np.array([len(cell) for cell in cells])
-        self.columns = np.ascontiguousarray(self.X[self.order].T)
         starts = np.cumsum(self.cell_sizes) - self.cell_sizes
-        self.low = np.minimum.reduceat(self.columns, starts, axis=1)
-        self.high = np.maximum.reduceat(self.columns, starts, axis=1)
+        self.low = np.minimum.reduceat(self.side.rows, starts)
+        self.high = np.maximum.reduceat(self.side.rows, starts)
+        self.means = np.add.reduceat(self.side.rows, starts) / self.cell_sizes[:, None]
+        self.scratch = np.empty(max(SCRATCH_CELLS, 8 * len(X)), np.float32)
 
     def nearest(
         self,
@@ -81,137 +69,101 @@ class RowIndex:
         k: int,
         *,
         limit: float | Floats = np.inf,
+        floors: Floats | None = None,
+        divisors: Floats | None = None,
         groups: tuple[Ints, Ints] | None = None,
+        quick: bool = False,
         progress: Progress = no_progress,
     ) -> tuple[Ints, Floats]:
-        """The k nearest rows of each query and their squared distances, nearest first, ties by row number.
+        """The k cheapest rows for each query and their costs, cheapest first, ties by row number.
 
-        Places that no row fills within the square `limit` hold -1 and infinity. With `groups`, a pair of
-        (the queries' groups, the rows' groups), a query sees only the rows of other groups.
+        Places that no row fills at a cost within `limit` hold -1 and infinity. With `groups`, a pair of
+        (the queries' groups, the rows' groups), a query sees only the rows of other groups. A `quick` search
+        stops after the closest cells, so it may miss cheaper rows.
         """
-        found, squares = np.full((len(queries), k), -1), np.full((len(queries), k), np.inf)
-        for rows, *answer in self.nearest_by_cell(queries, k, limit=limit, groups=groups, progress=progress):
-            found[rows], squares[rows] = answer
-        return found, squares
+        asking, side = Side(queries, divisors=divisors), self.side
+        if floors is not None:
+            side = replace(side, floors=floors[self.order])
+        if groups is not None:
+            asking, side = replace(asking, groups=groups[0]), replace(side, groups=groups[1][self.order])
+        found, costs = np.empty((len(queries), k), np.intp), np.empty((len(queries), k))
+        limits = np.broadcast_to(limit, len(queries))
+        for cell in _query_cells(queries, progress):
+            found[cell], costs[cell] = self._search(asking.take(cell), side, k, limits[cell], quick)
+        return found, costs
 
-    def nearest_by_cell(
-        self,
-        queries: Floats,
-        k: int,
-        *,
-        limit: float | Floats = np.inf,
-        groups: tuple[Ints, Ints] | None = None,
-        progress: Progress = no_progress,
-    ) -> Iterator[tuple[Ints, Ints, Floats]]:
-        """`nearest` in pieces of (query numbers, rows, squares), for a caller that keeps only a part."""
-        everyone = Queries(queries, np.broadcast_to(limit, len(queries)), groups[0] if groups else None)
-        row_groups = groups[1][self.order] if groups else None
-        done = 0
-        for cell in split_into_cells(queries, max(QUERY_CELL_ROWS, len(queries) // 1000)):
-            if len(cell):
-                yield cell, *self._search(everyone[cell], k, row_groups)
-                done += len(cell)
-                progress(done / len(queries))
+    def kth_costs(
+        self, queries: Floats, k: int, *, limit: float = np.inf, progress: Progress = no_progress
+    ) -> Floats:
+        """The last column of `nearest`'s costs, without holding the others."""
+        costs = np.empty(len(queries))
+        for cell in _query_cells(queries, progress):
+            costs[cell] = self._search(Side(queries[cell]), self.side, k, np.full(len(cell), limit))[1][:, -1]
+        return costs
 
-    def _search(self, queries: Queries, k: int, row_groups: Ints | None) -> tuple[Ints, Floats]:
+    def _search(
+        self, queries: Side, side: Side, k: int, limits: Floats, quick: bool = False
+    ) -> tuple[Ints, Floats]:
         """Look at the closest cells to learn how far to look, then at every cell within that distance."""
-        low, high = queries.rows.min(axis=0)[:, None], queries.rows.max(axis=0)[:, None]
-        gaps = np.maximum(np.maximum(self.low - high, low - self.high), 0)
-        row_gaps = np.repeat(np.einsum("ij,ij->j", gaps, gaps) * (1 - 1e-12), self.cell_sizes)
-        visible = row_gaps <= queries.limits.max()
+        least_costs = self._least_costs(queries, side)
+        visible = least_costs <= limits.max()
         if queries.groups is not None and np.ptp(queries.groups) == 0:
-            visible &= row_groups != queries.groups[0]
-            queries = Queries(queries.rows, queries.limits, None)
+            visible &= side.groups != queries.groups[0]
+            queries, side = replace(queries, groups=None), replace(side, groups=None)
         places = np.flatnonzero(visible)
         first_look = max(FIRST_LOOK_ROWS, 4 * k)
-        if len(places) > 2 * first_look:
-            offsets = (self.low + self.high - low - high) / 2
-            closeness = np.repeat(np.einsum("ij,ij->j", offsets, offsets), self.cell_sizes)[places]
-            closest = places[closeness <= np.partition(closeness, first_look)[first_look]]
-            reach = max(sketch.reach() for _, sketch in self._sketches(queries, closest, k, row_groups))
-            places = places[row_gaps[places] <= reach]
-        found, squares = np.full((len(queries.rows), k), -1), np.full((len(queries.rows), k), np.inf)
-        if len(places):
-            pairs = [
-                (start, *sketch.shortlist())
-                for start, sketch in self._sketches(queries, places, k, row_groups)
-            ]
-            asker = np.concatenate([start + askers for start, askers, _ in pairs])
-            row = self.order[places[np.concatenate([columns for _, _, columns in pairs])]]
-            exact = pair_squares(queries.rows, asker, self.X, row)
-            if self.floors is not None:
-                exact = np.maximum(exact, self.floors[row])
-            order = np.lexsort((row, exact, asker))
-            asker, row, exact = asker[order], row[order], exact[order]
-            rank = np.arange(len(asker)) - np.searchsorted(asker, np.arange(len(found)))[asker]
-            kept = (rank < k) & (exact <= queries.limits[asker])
-            found[asker[kept], rank[kept]], squares[asker[kept], rank[kept]] = row[kept], exact[kept]
-        return found, squares
+        if len(places) > 3 * first_look:
+            closest = self._closest(queries, places, first_look)
+            if quick:
+                places = closest
+            else:
+                reach = Sketch(queries, side.take(closest), k, limits, self.scratch).reach()
+                places = places[least_costs[places] <= reach]
+        if len(places) == 0:
+            return np.full((len(limits), k), -1), np.full((len(limits), k), np.inf)
+        asker, other = Sketch(queries, side.take(places), k, limits, self.scratch).shortlist()
+        place = places[other]
+        costs = pair_squares(queries.rows, asker, side.rows, place)
+        if queries.divisors is not None and side.divisors is not None:
+            costs /= queries.divisors[asker] + side.divisors[place]
+        if side.floors is not None:
+            costs = np.maximum(costs, side.floors[place])
+        kept = costs <= limits[asker]
+        return _cheapest(asker[kept], self.order[place[kept]], costs[kept], len(limits), k)
 
-    def _sketches(
-        self, queries: Queries, places: Ints, k: int, row_groups: Ints | None
-    ) -> Iterator[tuple[int, "Sketch"]]:
-        """Rough squares from runs of queries to the rows at `places`, in the layout of the distance kernel.
-
-        The origin is one of the queries, not the table's mean: float32 is then sharp where it matters.
-        """
-        origin = queries.rows[0]
-        near, far = queries.rows - origin, self.columns.take(places, axis=1)
-        far -= origin[:, None]
-        unit = max(np.abs(near).max(), far.max(), -far.min(), 1e-150)
-        depth = max(1, int(np.sqrt(len(places) / (4 * k))))
-        data = np.zeros((len(origin) + 2, -(-len(places) // depth) * depth), np.float32)
-        np.multiply(far, 1 / unit, out=data[:-2, : len(places)], casting="same_kind")
-        data[-2], data[-1] = 1, np.einsum("ij,ij->j", data[:-2], data[:-2])
-        data[-1, len(places) :] = BARRED
-        near /= unit
-        norms = np.einsum("ij,ij->i", near, near)
-        probes = np.column_stack([-2 * near, norms, np.ones(len(near))]).astype(np.float32)
-        with np.errstate(over="ignore"):
-            limits = np.minimum(queries.limits / unit**2, BARRED / 4)
-            if self.floors is not None:
-                floors = np.minimum(self.floors[self.order[places]] / unit**2, BARRED / 8).astype(np.float32)
-        step = max(1, PRODUCT_CELLS // len(places))
-        for start in range(0, len(near), step):
-            run = slice(start, start + step)
-            block = probes[run] @ data
-            real = block[:, : len(places)]
-            if self.floors is not None:
-                np.maximum(real, floors, out=real)
-            if queries.groups is not None and row_groups is not None:
-                np.copyto(real, BARRED, where=queries.groups[run, None] == row_groups[places])
-            stacks = block.reshape(len(block), depth, -1)
-            yield start, Sketch(stacks, k, norms[run], limits[run], len(origin), unit)
-
-
-class Sketch:
-    """Rough squares, dealt into stacks, and for each query a bound that its k nearest rows cannot exceed.
-
-    The k-th smallest of the stacks' minima is such a bound, and takes one quick pass to find.
-    """
-
-    def __init__(
-        self, stacks: Floats, k: int, norms: Floats, limits: Floats, n_columns: int, unit: float
-    ) -> None:
-        self.stacks, self.unit = stacks, unit
-        self.minima = stacks.min(axis=1)
-        if k == 1:
-            limits = np.minimum(limits, self.minima.min(axis=1))
-        elif k <= self.minima.shape[1]:
-            limits = np.minimum(limits, np.partition(self.minima, k - 1, axis=1)[:, k - 1])
-        rounding = (n_columns + 6) * float(np.finfo(np.float32).eps)
-        self.bounds = (limits + rounding * (8 * norms + 2 * np.abs(limits)) + 1e-36).astype(np.float32)
-
-    def reach(self) -> float:
-        """The largest bound, as a square in the table's own units."""
-        largest = float(self.bounds.max())
-        return largest * float(self.unit) ** 2 if largest < BARRED / 8 else np.inf
-
-    def shortlist(self) -> tuple[Ints, Ints]:
-        """The (query, column) pairs within the bounds."""
-        _, depth, width = self.stacks.shape
-        asker, stack = np.divmod(np.flatnonzero(self.minima <= self.bounds[:, None]), width)
-        hit, level = np.divmod(
-            np.flatnonzero(self.stacks[asker, :, stack] <= self.bounds[asker, None]), depth
+    def _least_costs(self, queries: Side, side: Side) -> Floats:
+        """For each row, a cost below which no query can have it, from the gap between their boxes."""
+        gaps = np.maximum(
+            np.maximum(self.low - queries.rows.max(axis=0), queries.rows.min(axis=0) - self.high), 0
         )
-        return asker[hit], level * width + stack[hit]
+        costs: Floats = np.repeat(np.einsum("ij,ij->i", gaps, gaps) * (1 - 1e-9), self.cell_sizes)
+        if queries.divisors is not None and side.divisors is not None:
+            costs /= queries.divisors.max() + side.divisors
+        return costs
+
+    def _closest(self, queries: Side, places: Ints, count: int) -> Ints:
+        """About `count` of the places, from the cells whose means are nearest to the queries' mean."""
+        offsets = self.means - queries.rows.mean(axis=0)
+        remoteness = np.repeat(np.einsum("ij,ij->i", offsets, offsets), self.cell_sizes)[places]
+        closest: Ints = places[remoteness <= np.partition(remoteness, count)[count]]
+        return closest
+
+
+def _cheapest(asker: Ints, row: Ints, costs: Floats, n_queries: int, k: int) -> tuple[Ints, Floats]:
+    """Of a list of pairs, each query's k cheapest rows and their costs, ties by row number."""
+    order = np.argsort((asker << 32) + row)
+    counts = np.bincount(asker, minlength=n_queries)
+    filled = np.arange(max(k, counts.max())) < counts[:, None]
+    found, table = np.full(filled.shape, -1), np.full(filled.shape, np.inf)
+    found[filled], table[filled] = row[order], costs[order]
+    best = np.arange(n_queries)[:, None], table.argsort(axis=1, kind="stable")[:, :k]
+    return found[best], table[best]
+
+
+def _query_cells(queries: Floats, progress: Progress) -> Iterator[Ints]:
+    done = 0
+    for cell in split_into_cells(queries, max(QUERY_CELL_ROWS, len(queries) // 1000)):
+        if len(cell):
+            yield cell
+            done += len(cell)
+            progress(done / len(queries))

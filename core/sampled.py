@@ -21,6 +21,11 @@ def rows_to_fit(X: Floats, max_rows: int, seed: int, n_distinct: int = 1) -> Int
     return rows
 
 
+def scaled_count(count: int, share: float) -> int:
+    """What `count` rows of a table come to in a sample; not below 5, as fewer say nothing about density."""
+    return max(round(count * share), min(count, 5))
+
+
 def clustering_from_tree(
     X: Floats, fitted: Ints, merges: Floats, n_clusters: int, progress: Progress
 ) -> Clustering:

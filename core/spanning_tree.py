@@ -10,7 +10,7 @@ from .neighbours import core_squares, distinct_rows
 from .row_index import RowIndex
 
 # Nearly every edge of the tree is among a row's first few neighbours. The others are searched for.
-LISTED_NEIGHBOURS = 10
+FEWEST_LISTED, MOST_LISTED = 10, 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,25 +26,26 @@ def spanning_tree(X: Floats, *, min_samples: int = 1, progress: Progress = no_pr
     The copies of a row all hang on its first occurrence.
     """
     firsts, kinds = distinct_rows(X)
-    cores = np.zeros(len(X))
-    if min_samples > 1:
-        cores = core_squares(X, min_samples, progress=part_of(progress, 0, 0.4))
-        progress = part_of(progress, 0.4, 1)
-    edges, squares = _boruvka(X[firsts], cores[firsts], progress)
-    copies = np.flatnonzero(firsts[kinds] != np.arange(len(X)))
-    edges = np.vstack([np.column_stack([firsts[kinds[copies]], copies]), firsts[edges]])
-    squares = np.concatenate([cores[copies], squares])
-    order = np.argsort(squares, kind="stable")
-    return SpanningTree(edges[order], np.sqrt(squares[order]))
+    exits = _Exits(X[firsts], np.bincount(kinds), min(min_samples, len(X)), part_of(progress, 0, 0.7))
+    edges, squares = _boruvka(exits, part_of(progress, 0.7, 0.7))
+    return with_copies(firsts[edges], np.sqrt(squares), firsts[kinds], np.sqrt(exits.cores[kinds]))
 
 
-def _boruvka(X: Floats, cores: Floats, progress: Progress) -> tuple[Ints, Floats]:
+def with_copies(edges: Ints, lengths: Floats, originals: Ints, copy_lengths: Floats) -> SpanningTree:
+    """A tree of distinct rows, sorted, with every other row hung on its original ahead of any tie."""
+    copies = np.flatnonzero(originals != np.arange(len(originals)))
+    edges = np.vstack([np.column_stack([originals[copies], copies]), edges])
+    lengths = np.concatenate([copy_lengths[copies], lengths])
+    order = np.argsort(lengths, kind="stable")
+    return SpanningTree(edges[order], lengths[order])
+
+
+def _boruvka(exits: "_Exits", progress: Progress) -> tuple[Ints, Floats]:
     """The edges of the tree of distinct rows, and their squared lengths."""
-    exits = _Exits(X, cores, part_of(progress, 0, 0.8))
-    component = np.arange(len(X))
+    component = np.arange(len(exits.X))
     edges, squares = np.empty((0, 2), np.intp), np.empty(0)
-    while len(edges) < len(X) - 1:
-        starts, ends, lengths = exits.shortest(component, part_of(progress, 0.8, 0.8))
+    while len(edges) < len(component) - 1:
+        starts, ends, lengths = exits.shortest(component, progress)
         sets = DisjointSets(component.max() + 1)
         # Equally short ways out can close a ring, from which any one may be dropped.
         new = [
@@ -53,19 +54,24 @@ def _boruvka(X: Floats, cores: Floats, progress: Progress) -> tuple[Ints, Floats
         edges = np.vstack([edges, np.column_stack([starts, ends])[new]])
         squares = np.concatenate([squares, lengths[new]])
         component = connected(component.max() + 1, component[starts], component[ends])[component]
-    progress(1.0)
     return edges, squares
 
 
 class _Exits:
-    """For each row, a list of near rows, and a square below which no row outside its component is unlisted."""
+    """Each row's list of near rows, and the least square at which an unlisted way out could lie."""
 
-    def __init__(self, X: Floats, cores: Floats, progress: Progress) -> None:
-        self.X, self.cores = X, cores
-        self.index = RowIndex(X, cores if cores.any() else None)
-        self.listed, squares = self.index.nearest(X, min(LISTED_NEIGHBOURS, len(X)), progress=progress)
-        self.squares = np.maximum(squares, cores[:, None])
-        self.unlisted = self.squares[:, -1].copy()
+    def __init__(self, X: Floats, copies: Ints, min_samples: int, progress: Progress) -> None:
+        self.X, self.index = X, RowIndex(X)
+        n_listed = min(max(FEWEST_LISTED, min_samples + 4), MOST_LISTED, len(X))
+        self.listed, squares = self.index.nearest(X, n_listed, progress=part_of(progress, 0, 0.7))
+        if min_samples <= n_listed:
+            enough = (copies[self.listed].cumsum(axis=1) >= min_samples).argmax(axis=1)
+            self.cores = squares[np.arange(len(X)), enough]
+        else:
+            every_row = X.repeat(copies, axis=0)
+            self.cores = core_squares(every_row, min_samples, queries=X, progress=part_of(progress, 0.7, 1))
+        self.unlisted = np.maximum(squares[:, -1], self.cores)
+        self.squares = np.maximum(np.maximum(squares, self.cores[:, None]), self.cores[self.listed])
 
     def shortest(self, component: Ints, progress: Progress) -> tuple[Ints, Ints, Floats]:
         """The shortest way out of one or more components, as (starts, ends, squares)."""
@@ -81,20 +87,20 @@ class _Exits:
             # The largest component costs the most to search from, and the others will reach it anyway.
             settled = np.arange(len(best)) != np.bincount(component).argmax()
             asking = np.flatnonzero(doubtful & settled[component])
-            self._search(asking, component, best[component[asking]], progress)
-            closer = asking[self.squares[asking, 0] < squares[asking]]
-            closer = closer[component[self.listed[closer, 0]] != component[closer]]
-            ends[closer], squares[closer] = self.listed[closer, 0], self.squares[closer, 0]
-            np.minimum.at(best, component[closer], squares[closer])
+            found, costs = self._search(asking, component, best[component[asking]], progress)
+            closer = costs < squares[asking]
+            ends[asking[closer]], squares[asking[closer]] = found[closer], costs[closer]
+            np.minimum.at(best, component[asking], costs)
         winners = np.flatnonzero(settled[component] & (squares == best[component]))
         starts = winners[np.unique(component[winners], return_index=True)[1]]
         return starts, ends[starts], squares[starts]
 
-    def _search(self, rows: Ints, component: Ints, limits: Floats, progress: Progress) -> None:
-        """Put first in each row's list its nearest row in another component, if one is within its limit."""
-        groups = component[rows], component
-        found, squares = self.index.nearest(self.X[rows], 1, limit=limits, groups=groups, progress=progress)
-        found, squares = found[:, 0], np.maximum(squares[:, 0], self.cores[rows])
-        self.unlisted[rows] = np.minimum(squares, limits)
-        hit = found >= 0
-        self.listed[rows[hit], 0], self.squares[rows[hit], 0] = found[hit], squares[hit]
+    def _search(self, rows: Ints, component: Ints, limits: Floats, progress: Progress) -> tuple[Ints, Floats]:
+        """Each row's shortest way out and its square, if that is within its limit."""
+        groups, floors = (component[rows], component), self.cores if self.cores.any() else None
+        found, squares = self.index.nearest(
+            self.X[rows], 1, limit=limits, floors=floors, groups=groups, progress=progress
+        )
+        costs = np.maximum(squares[:, 0], self.cores[rows])
+        self.unlisted[rows] = np.minimum(costs, limits)
+        return found[:, 0], costs

@@ -1,4 +1,4 @@
-"""Genie (Gagolewski, Bartoszuk and Cena, 2016): single linkage that keeps cluster sizes from drifting apart."""
+"""Genie (Gagolewski, Bartoszuk and Cena, 2016): single linkage that keeps cluster sizes even."""
 
 from collections import Counter
 from heapq import heapify, heappop, heappush
