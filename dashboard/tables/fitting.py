@@ -8,12 +8,12 @@ import polars as pl
 
 from clusterlab.core.arrays import Flags
 from clusterlab.core.scaling import center_and_spread
-from clusterlab.dashboard.tables.cells import Values, as_labels, numbers_for, reported_errors
+from clusterlab.dashboard.tables.cells import Values, as_labels, reported_errors
 from clusterlab.dashboard.tables.encoders import CategoryEncoder, Encoder, ErrorSource, NumberEncoder
 from clusterlab.dashboard.tables.error_pairs import interval_stem, is_named_interval, is_one_sided
 from clusterlab.dashboard.tables.preparation import Assignment, Preparation
-from clusterlab.dashboard.tables.profiles import Profile, profile_column
-from clusterlab.dashboard.tables.tails import find_fences, is_long_tailed, log_knee
+from clusterlab.dashboard.tables.profiles import Profile, as_numbers, profile_column
+from clusterlab.dashboard.tables.tails import columns_to_log, find_fences, log_knee
 
 MOST_LEVELS = 20  # that get a matrix column of their own
 MOST_REMEMBERED = 200
@@ -46,49 +46,72 @@ def upper_column(name: str, source: ErrorSource | None) -> str | None:
     return source.columns[1] if source and source.columns[0] == name else None
 
 
-def fit_encoder(
-    profile: Profile,
-    role: Assignment,
-    source: ErrorSource | None,
-    values: Values,
+def fit_encoders(
+    profiles: Mapping[str, Profile],
+    roles: Mapping[str, Assignment],
+    sources: Mapping[str, ErrorSource],
     kept: Flags,
     preparation: Preparation,
-) -> Encoder:
+) -> tuple[Encoder, ...]:
+    values = {name: profile.values for name, profile in profiles.items()}
+    features = [name for name, assignment in roles.items() if assignment.role == "feature"]
+    numbers = {
+        name: _of_midpoints(profiles[name], upper_column(name, sources.get(name)), values)
+        for name in features
+        if not _counts_as_categories(profiles[name], roles[name])
+    }
+    measured = [profile for profile in numbers.values() if profile.is_number and profile.n_distinct > 2]
+    long_tailed = set() if preparation.scale == "none" else columns_to_log(measured)
+
+    def fit(name: str) -> Encoder:
+        if name not in numbers:
+            return _fit_categories(name, values[name], kept, preparation)
+        logged = preparation.logs.get(name, name in long_tailed)
+        encoder = _fit_number(numbers[name], kept, preparation, logged=logged)
+        if upper := upper_column(name, sources.get(name)):
+            encoder = replace(encoder, name=f"midpoint of {name} and {upper}", upper_column=upper)
+        return replace(encoder, errors=_fit_errors(profiles[name], sources.get(name), values, preparation))
+
+    return tuple(map(fit, features))
+
+
+def _counts_as_categories(profile: Profile, role: Assignment) -> bool:
+    is_text = profile.column.kind in ("category", "text")
+    return is_text or (role.is_code and profile.n_distinct < profile.n_present)
+
+
+def _of_midpoints(profile: Profile, upper: str | None, values: Values) -> Profile:
+    if upper is None:
+        return profile
+    midpoints = (profile.values + values[upper]) / 2
+    return profile_column(replace(profile.column, values=midpoints), missing_codes=False)
+
+
+def _fit_number(profile: Profile, kept: Flags, preparation: Preparation, *, logged: bool) -> NumberEncoder:
     name = profile.column.name
-    weight = float(preparation.weights.get(name, 1.0))
-    if profile.column.kind in ("category", "text") or (
-        role.is_code and profile.n_distinct < profile.n_present
-    ):
-        return _fit_categories(name, profile.values, kept, weight, preparation)
-    encoder = NumberEncoder(name, name, profile.median, is_date=profile.column.kind == "date", weight=weight)
-    if upper := upper_column(name, source):
-        encoder = replace(encoder, name=f"midpoint of {name} and {upper}", upper_column=upper)
-        midpoints = pl.Series(numbers_for(encoder, values), nan_to_null=True)
-        profile = profile_column(replace(profile.column, values=midpoints), missing_codes=False)
-    encoder = _with_shape(encoder, profile, preparation)
-    shaped, _ = encoder.reshape(numbers_for(encoder, values))
-    center, spread = center_and_spread(shaped if kept.all() else shaped[kept], preparation.scale)
-    errors = _fit_errors(profile, source, values, preparation) if preparation.use_errors else None
-    return replace(encoder, center=center, spread=spread, errors=errors)
-
-
-def _with_shape(encoder: NumberEncoder, profile: Profile, preparation: Preparation) -> NumberEncoder:
-    automatic = preparation.scale != "none"
-    logged = preparation.logs.get(encoder.column)
-    if logged is None:
-        logged = automatic and not encoder.is_date and is_long_tailed(profile)
     knee = log_knee(profile) if logged else None
-    fences = find_fences(profile, knee) if automatic and preparation.tame_extremes else None
-    return replace(
-        encoder, fill=profile.median, log_knee=knee, fences=fences, two_valued=profile.n_distinct == 2
+    encoder = NumberEncoder(
+        column=name,
+        name=name,
+        fill=profile.median,
+        is_date=profile.column.kind == "date",
+        two_valued=profile.n_distinct == 2,
+        fences=find_fences(profile, knee)
+        if preparation.tame_extremes and preparation.scale != "none"
+        else None,
+        log_knee=knee,
+        weight=float(preparation.weights.get(name, 1)),
     )
+    shaped, _ = encoder.reshape(as_numbers(profile.values))
+    center, spread = center_and_spread(shaped if kept.all() else shaped[kept], preparation.scale)
+    return replace(encoder, center=center, spread=spread)
 
 
 def _fit_errors(
     profile: Profile, source: ErrorSource | None, values: Values, preparation: Preparation
 ) -> ErrorSource | None:
     name, in_cells = profile.column.name, profile.column.errors
-    if source is None and in_cells is None:
+    if not preparation.use_errors or (source is None and in_cells is None):
         return None
     source = source or ErrorSource((), divisor=Z_95 if preparation.error_kind == "ci95" else 1.0)
     errors = reported_errors(name, source, values, {} if in_cells is None else {name: in_cells})
@@ -97,9 +120,7 @@ def _fit_errors(
     return replace(source, typical=float(np.nanmedian(errors)))
 
 
-def _fit_categories(
-    name: str, values: pl.Series, kept: Flags, weight: float, preparation: Preparation
-) -> CategoryEncoder:
+def _fit_categories(name: str, values: pl.Series, kept: Flags, preparation: Preparation) -> CategoryEncoder:
     labels = as_labels(values.filter(kept).drop_nulls()).alias("label")
     tally = labels.value_counts().sort("count", "label", descending=[True, False])
     n_levels = len(tally)
@@ -118,5 +139,5 @@ def _fit_categories(
         levels=tuple(tally["label"].head(n_levels)),
         shares=tuple(shares.tolist()),
         rare_levels=tuple(rare) if len(tally) <= MOST_REMEMBERED else None,
-        height=weight * (variance if standard else 2.0) ** -0.5,
+        height=preparation.weights.get(name, 1) * (variance if standard else 2.0) ** -0.5,
     )

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from clusterlab.core.checks import count_distinct_rows
+from clusterlab.core.reduction import reduce_attributes
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.tables.encoders import NumberEncoder
 from clusterlab.dashboard.tables.features import Features, FittedPreparation
-from clusterlab.dashboard.tables.fitting import error_sources, fit_encoder, upper_column
+from clusterlab.dashboard.tables.fitting import error_sources, fit_encoders, upper_column
 from clusterlab.dashboard.tables.new_rows import in_terms_of, values_for
 from clusterlab.dashboard.tables.preparation import Assignment, Preparation, quoted
 from clusterlab.dashboard.tables.profiles import Profile
@@ -63,10 +64,7 @@ def _fit_and_transform(
     needs = [(name, upper_column(name, sources.get(name)) or name) for name in names]
     rows = choose_rows(table, values, needs, preparation.gaps, grouping)
     n_objects = _count_objects(rows)
-    encoders = tuple(
-        fit_encoder(profiles[name], roles[name], sources.get(name), values, rows.kept, preparation)
-        for name in names
-    )
+    encoders = fit_encoders(profiles, roles, sources, rows.kept, preparation)
     any_errors = any(isinstance(encoder, NumberEncoder) and encoder.errors for encoder in encoders)
     fitted = FittedPreparation(
         encoders,
@@ -109,4 +107,5 @@ def _why_no_features(roles: Mapping[str, Assignment], profiles: Mapping[str, Pro
 
 
 def _redundant_columns(features: Features) -> list[str]:
-    return []
+    kept = {features.sources[j] for j in reduce_attributes(features.matrix)}
+    return [name for name in dict.fromkeys(features.sources) if name not in kept]

@@ -1,5 +1,8 @@
 """Two cures for a column whose far values would take over: a log, and pulling in stray cells."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
 from clusterlab.core.arrays import Floats
@@ -9,8 +12,21 @@ from clusterlab.dashboard.tables.profiles import STRAY_SHARE, Profile
 
 FEWEST_VALUES = 12  # distinct ones, to judge a shape by; ratings have fewer
 SKEWED, VERY_SKEWED = 0.5, 2.0
-WIDE_RATIO = 8  # of the largest to the smallest in the bulk; within less, a log changes little
-TAIL_RATIO = 4  # of the upper tail's length to the lower's; equally wide groups have about 1
+COMPANY = 0.15  # the share of clearly long-tailed columns that makes a table one of such
+
+
+@dataclass(frozen=True)
+class Bar:
+    """What the bulk of a column must reach to count as long-tailed."""
+
+    span: float  # its largest over its smallest; within a small span a log changes little
+    tails: float  # its upper tail's length over its lower's; equally wide groups have about 1
+    skewness: float
+    gain: float  # how many times more even the log makes the two tails, on a log scale
+
+
+CLEAR = Bar(span=8, tails=4, skewness=0.2, gain=2)
+LEANING = Bar(span=5, tails=2, skewness=-np.inf, gain=1)
 
 # In widths of the bulk: a value is stray beyond an empty stretch this long, or this far out in any case.
 STRAY_GAP, STRAY_DISTANCE = 0.5, 2.0
@@ -28,20 +44,33 @@ def log_knee(profile: Profile) -> float:
     return float(sizes[int(min(np.mean(bulk <= 0), 0.5) * len(sizes))])
 
 
-def is_long_tailed(profile: Profile) -> bool:
-    bulk = _upright(profile.bulk)
-    if profile.n_distinct < FEWEST_VALUES or bulk[0] == bulk[-1]:
+def columns_to_log(profiles: Sequence[Profile]) -> set[str]:
+    """The long-tailed columns and, in a table of such, those that only lean that way.
+
+    Logging only some of a set of like columns would measure the same groups in two different ways.
+    """
+    clear = [profile for profile in profiles if _is_long_tailed(profile, CLEAR)]
+    if len(clear) >= COMPANY * len(profiles):
+        clear += [profile for profile in profiles if _is_long_tailed(profile, LEANING)]
+    return {profile.column.name for profile in clear}
+
+
+def _is_long_tailed(profile: Profile, least: Bar) -> bool:
+    if np.count_nonzero(np.diff(profile.bulk)) + 1 < FEWEST_VALUES:
         return False
-    bulk = bulk / np.abs(bulk).max()
+    top = np.abs(profile.bulk).max()
+    bulk = _upright(profile.bulk) / top
     if bulk[len(bulk) // 10] < 0:  # zero is no floor here, so only sizes of many magnitudes call for a log
         return _skewness(np.abs(bulk)) > VERY_SKEWED and not _is_two_groups(bulk)
-    skewness = _skewness(bulk)
-    if skewness < SKEWED or np.mean(bulk == 0) >= 0.5 or bulk[bulk > 0][0] * WIDE_RATIO > 1:
+    if bulk[len(bulk) // 2] == 0 or bulk[bulk > 0][0] * least.span > 1:
         return False
-    tenth = max(3, len(bulk) // 10)
-    if _length(bulk[-tenth:]) <= TAIL_RATIO * _length(bulk[:tenth]) or _is_two_groups(bulk):
+    tails = _tail_ratio(bulk)
+    if tails < least.tails or _is_two_groups(bulk):
         return False
-    return abs(_skewness(soft_log(_upright(profile.bulk), log_knee(profile)))) < skewness
+    if bulk[0] <= 0 or np.isinf(tails):  # rows piled up at the floor leave no lower tail to compare with
+        return _skewness(bulk) > SKEWED
+    # A log that only trades a long upper tail for a long lower one is no cure.
+    return _skewness(bulk) > least.skewness and tails * _tail_ratio(np.log(bulk)) ** least.gain > 1
 
 
 def _upright(bulk: Floats) -> Floats:
@@ -55,9 +84,12 @@ def _skewness(values: Floats) -> float:
     return float(squares @ offsets / len(values) / (squares.mean() ** 1.5 or 1))
 
 
-def _length(tail: Floats) -> float:
-    """A sorted tail's length without its widest gap, which may lead to another group."""
-    return float(tail[-1] - tail[0] - np.diff(tail).max())
+def _tail_ratio(bulk: Floats) -> float:
+    """The length of the top tenth over that of the bottom tenth."""
+    steps, tenth = np.diff(bulk), max(3, len(bulk) // 10)
+    # The widest gap in each is left out: it may lead to another group.
+    lower, upper = (float(np.sort(tail)[:-1].sum()) for tail in (steps[:tenth], steps[-tenth:]))
+    return upper / lower if lower else np.inf
 
 
 def _is_two_groups(bulk: Floats) -> bool:
