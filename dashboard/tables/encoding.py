@@ -1,0 +1,58 @@
+"""From bytes in any usual encoding to UTF-8."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from functools import partial
+from typing import BinaryIO
+
+import chardet
+
+from clusterlab.dashboard.errors import UserError
+
+# With every encoding allowed, short Western files are taken for rarer ones.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
+_PIECE = 65_536
+
+
+def find_encoding(file: BinaryIO, chosen: str | None) -> str:
+    if chosen:
+        try:
+            io.TextIOWrapper(io.BytesIO(), chosen)
+        except (LookupError, ValueError):
+            raise UserError(
+                f"There is no text encoding called {chosen!r}. Try utf-8, cp1252 or utf-16."
+            ) from None
+        return chosen
+    # Plain ASCII says nothing about the encoding, so the first piece that is not is the evidence.
+    for piece in iter(partial(file.read, _PIECE), b""):
+        if not piece.isascii() or b"\0" in piece:
+            found = chardet.detect(
+                piece + file.readline(_PIECE), include_encodings=_ENCODINGS, compat_names=False
+            )
+            if not found["encoding"]:
+                raise UserError(
+                    "This file is not text, a workbook or Parquet. Save the table as CSV or xlsx."
+                )
+            return found["encoding"]
+    return "utf-8"
+
+
+def needs_recoding(start: bytes, encoding: str) -> bool:
+    """Whether a file that starts so is anything but UTF-8 with line feeds."""
+    return not codecs.lookup(encoding).name.startswith("utf-8") or start.count(b"\r") > 2 * start.count(b"\n")
+
+
+def recode(file: BinaryIO, encoding: str) -> Iterator[bytes]:
+    with io.TextIOWrapper(file, encoding) as text:
+        try:
+            while piece := text.read(16 * _PIECE):
+                yield piece.encode()
+        except UnicodeError:
+            raise undecodable("The file", encoding) from None
+
+
+def undecodable(where: str, encoding: str) -> UserError:
+    return UserError(
+        f"{where} is not valid {encoding} text. Choose the file's encoding, or save it again as UTF-8."
+    )

@@ -1,0 +1,12 @@
+"""The ways in which people write that a value is missing. Patterns match a whole, stripped cell."""
+
+# These mean "missing" among words as well as among numbers.
+_ANYWHERE = r"|n/a|n\.a\.?|#n/?[av]|<na>|\(?null\)?|\?+|\\n|#[a-z/0]+[!?]|#+|\.\.+|…|(?-i:NaN|nan|NaT)"
+# Among words these may be meant: "None" is an answer, "ND" a state and "-" a strand.
+_AMONG_VALUES = (
+    r"na|-?nan|none|nil|missing|unknown|undefined|no data|not available|not applicable|n[./]? ?[adr]\.?"
+    r"|k\. ?a\.|s/d|bdl|< ?lo[dq]|[$€£]? ?[-–—]+ ?€?|[.*x_/]|\*+|:(?: [a-z]+)?|\([xdsz]\)|\[[xczu]\]"
+)
+
+GAP_AMONG_WORDS = rf"(?i)^(?:{_ANYWHERE})$"
+GAP = rf"(?i)^(?:{_ANYWHERE}|{_AMONG_VALUES})$"
