@@ -19,23 +19,26 @@ def numbers_for(encoder: NumberEncoder, values: Values) -> Floats:
     return (numbers + as_numbers(values[encoder.upper_column])) / 2
 
 
-def reported_errors(name: str, source: ErrorSource, values: Values, in_cells: Values) -> Floats | None:
-    """A column's standard errors, NaN where blank or negative. None if the table has none for it."""
-    if source.columns and all(column in values for column in source.columns):
-        sides = [as_numbers(values[column]) for column in source.columns]
-    elif name in in_cells:
-        return _without_negatives(as_numbers(in_cells[name])) / source.divisor
+def scaled_errors(
+    encoder: NumberEncoder, source: ErrorSource, values: Values, in_cells: pl.Series | None
+) -> Floats:
+    """A feature's standard errors in the matrix's units; NaN where blank, negative or not in the table."""
+    numbers = numbers_for(encoder, values)
+    if source.columns and all(name in values for name in source.columns):
+        errors = _half_widths([as_numbers(values[name]) for name in source.columns], source.are_bounds)
+        if source.in_percent:
+            errors = errors * np.abs(numbers) / 100
     else:
-        return None
-    if source.are_bounds:
-        return np.abs(sides[-1] - sides[0]) / (2 * source.divisor)
-    if len(sides) == 2:  # the downward error is often written with a minus sign
-        return (np.abs(sides[0]) + np.abs(sides[1])) / (2 * source.divisor)
-    return _without_negatives(sides[0]) / source.divisor
+        errors = np.full(len(numbers), np.nan) if in_cells is None else as_numbers(in_cells)
+    return encoder.encode_errors(numbers, np.where(errors >= 0, errors, np.nan) / source.divisor)
 
 
-def _without_negatives(errors: Floats) -> Floats:
-    return np.where(errors >= 0, errors, np.nan)
+def _half_widths(sides: list[Floats], are_bounds: bool) -> Floats:
+    if len(sides) == 1:
+        return sides[0]
+    # A downward error is often written with a minus sign.
+    widths: Floats = np.abs(sides[1] - sides[0]) if are_bounds else np.abs(sides[0]) + np.abs(sides[1])
+    return widths / 2
 
 
 def as_labels(values: pl.Series) -> pl.Series:

@@ -12,21 +12,22 @@ def _vocabulary(text: str) -> frozenset[str]:
 
 IDS = _vocabulary("id ids uid uuid guid identifier identifiant identificador matricule ид sku isbn ean ssn")
 # These name an ID only beside a thing ("order no") or over distinct values: "atomic number" does not.
-NUMBERS = _vocabulary("no nr num number nummer numero nro key ref serial name номер")
+NUMBERS = _vocabulary("# no nr num number nummer numero nro key ref serial name phone telephone fax номер")
 COUNTERS = _vocabulary("index idx row rownum rownames unnamed line obs seq sno slno rank")
 THINGS = _vocabulary(
     """account animal case client cliente customer cust employee emp invoice item kunde member mouse object
     observation order participant passenger patient person player plot product record respondent sample
-    source specimen student subject ticket transaction user"""
+    specimen student subject ticket transaction user"""
 )
-CODES = _vocabulary(
-    """code cod codigo codice код zip zipcode postcode postal plz fips phone telephone fax type typ tipo
-    category categoria categorie kategorie group grupo groupe gruppe cluster segment region district state
-    county country city zone ward store shop branch site station channel department dept division team
-    batch sex gender race ethnicity religion occupation status origin brand model colour color treatment
-    condition replicate rep trial fold"""
+CODES = _vocabulary("code cod codigo codice код zip zipcode postcode postal plz fips type typ tipo")
+# Whole numbers under these names are codes if they are few: "store" may also hold what was spent there.
+KINDS = _vocabulary(
+    """batch branch brand campaign categoria categorie category channel city cluster color colour country
+    county department dept district division ethnicity fold gender group groupe grupo gruppe industry
+    kategorie kind market method mode model occupation office origin province race region religion rep
+    replicate sector segment sex shop site source state station status store team territory treatment trial
+    ward warehouse zone"""
 )
-CODE_PREFIXES = _vocabulary("code cod codigo codice код tipo type")
 # Best first, for a table that has several.
 CLASSES = tuple(
     """class classe clase klasse класс 类别 species especie espece label 标签 target variety cultivar
@@ -38,7 +39,11 @@ MEASURES = _vocabulary(
     spend spending sum temperature total value visits volume weight width"""
 )
 YEARS = _vocabulary("year yr jahr baujahr annee ano anno год 年 年份")
-CALENDAR = _vocabulary("month mnth mes mois monat day weekday dow dayofweek week quarter season hour hr")
+CALENDAR = {
+    **dict.fromkeys(["month", "mnth", "mes", "mois", "monat"], 12),
+    **dict.fromkeys(["weekday", "dow", "dayofweek"], 7),
+    **{"hour": 24, "hr": 24, "day": 31, "week": 53, "quarter": 4, "season": 4},
+}
 TIMES = _vocabulary("timestamp epoch date datetime")
 
 # Languages that join words leave only an ending to go by.
@@ -68,32 +73,36 @@ def loose_name(name: str) -> str:
 class NameHints:
     is_id: bool
     maybe_id: bool  # if the values are distinct
+    is_thing: bool  # a bare "patient" or "product"
     is_code: bool
+    maybe_code: bool  # if the values are few
     is_measure: bool
     is_year: bool
-    is_calendar: bool
     is_time: bool
+    calendar_limit: int | None  # the highest value, if it is named like a part of a date
     class_rank: int | None  # 0 for the name most like a known class
 
 
 def hints_of(name: str) -> NameHints:
     words = words_of(name)
-    first, last, alone = words[0], words[-1], len(words) == 1
+    first, last = words[0], words[-1]
     is_measure = not MEASURES.isdisjoint(words)
-    numbered_thing = len(words) == 2 and not THINGS.isdisjoint(words) and last in {*NUMBERS, "#"}
+    is_amount = "per" in words or "of" in words or (first in NUMBERS and len(words) > 2)
+    head = first if words[1:2] == ("of",) else last  # "day of week" is a day
+    numbered = len(words) == 2 and last in NUMBERS
     return NameHints(
         is_id=last in IDS
         or (first in IDS and not is_measure)
-        or (alone and last in THINGS)
-        or numbered_thing
+        or (numbered and first in THINGS | KINDS)
         or bool(_JOINED_ID.search(last)),
-        maybe_id=not is_measure and (last in {*NUMBERS, "#"} or (first in COUNTERS and len(words) <= 2)),
-        is_code=(last in CODES and "per" not in words and "of" not in words and first not in NUMBERS)
-        or (first in CODE_PREFIXES and not is_measure)
-        or bool(_JOINED_CODE.search(last)),
+        maybe_id=not is_measure and (last in NUMBERS or (first in COUNTERS and len(words) <= 2)),
+        is_thing=len(words) == 1 and last in THINGS,
+        is_code=not is_amount
+        and (last in CODES or (first in CODES and not is_measure) or bool(_JOINED_CODE.search(last))),
+        maybe_code=last in KINDS and not is_amount and not (is_measure and last != "group"),
         is_measure=is_measure,
         is_year=not YEARS.isdisjoint(words),
-        is_calendar=(alone and last in CALENDAR) or (first in CALENDAR and words[1:2] == ("of",)),
         is_time=last in TIMES,
+        calendar_limit=CALENDAR.get(head) if head == first or not is_measure else None,
         class_rank=CLASSES.index(last) if last in CLASSES and not is_measure else None,
     )

@@ -28,8 +28,9 @@ class ErrorSource:
 
     columns: tuple[str, ...]  # none if they are in the cells themselves, as in 1.2 ± 0.1
     are_bounds: bool = False  # the two columns are the ends of an interval
+    in_percent: bool = False  # of the value
     divisor: float = 1.0  # turns them into standard errors
-    typical: float = 0.0  # the median standard error, in the column's units
+    typical: float = 0.0  # the median standard error, in the matrix's units
 
 
 @dataclass(frozen=True)

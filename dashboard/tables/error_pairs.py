@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,31 +12,39 @@ from clusterlab.core.arrays import Flags
 from clusterlab.dashboard.tables.column_names import words_of
 from clusterlab.dashboard.tables.preparation import Assignment, quoted
 from clusterlab.dashboard.tables.profiles import Profile, as_numbers
+from clusterlab.dashboard.tables.table import Column
 
 Words = tuple[str, ...]
 
 _ERROR = (
-    "err|errs|error|errors|sd|std|stdev|stddev|se|sem|stderr|sigma|sig|σ|unc|uncert|uncertainty|±|"
-    "std dev|std err|std error|standard deviation|standard error|ci|ci95|ci 95|95 ci|moe|margin of error|fehler"
+    "err|errs|error|errors|sd|std|stdev|stddev|se|sem|stderr|sigma|sig|σ|unc|uncert|uncertainty|±|fehler|"
+    "std dev|std err|std error|standard deviation|standard error|ci|ci95|ci 95|95 ci|moe|margin of error"
 )
 _LOW, _HIGH = "low|lower|lo|lwr|lcl|lb|minus", "high|higher|upper|hi|upr|ucl|ub|plus"
 _SIDE = f"{_LOW}|{_HIGH}"
+_INTERVAL = "ci|ci95|95|conf|bound|limit"
+# What the groups of a pattern match, joined, is the name of the value.
 _ERROR_NAMES = [
     re.compile(pattern)
     for pattern in (
-        rf"(?P<stem>.+?) (?:{_ERROR})(?: ?(?:{_SIDE}|[12]))?",
-        rf"(?P<stem>.+?) (?:{_SIDE}) (?:{_ERROR})",
-        rf"(?:{_ERROR}|e) (?:(?:of|in|{_SIDE}) )?(?P<stem>.+)",
-        r"(?P<stem>.+?)(?:err|error|sd)",
-        r"(?:err|sig|sigma|σ)(?P<stem>.+)",
-        r"d(?P<stem> .+|.)",
+        rf"(.+?) (?:{_ERROR})(?: ?(?:{_SIDE}|[12]))?",
+        rf"(.+?) (?:{_SIDE}) (?:{_ERROR})",
+        rf"(?:{_ERROR}|e) (?:(?:of|in|{_SIDE}) )?(.+)",
+        rf"(.+?) (?:{_ERROR})( .+)",
+        r"(.+?)(?:err|error|sd)",
+        r"(?:err|sig|sigma|σ)(.+)",
+        r"d( .+|.)",
     )
 ]
+_BARE_ERROR = re.compile(rf"(?!errors|errs|sig\b)({_ERROR})( \d+)?")
 _BOUND_NAMES = [
-    re.compile(rf"(?P<stem>.+?)(?: ci| ci95| 95)? (?P<side>{_SIDE})(?: ci| ci95| 95| bound| limit)*"),
-    re.compile(rf"(?P<side>{_SIDE})(?: ci| ci95| 95| bound| limit)* (?P<stem>.+)"),
+    re.compile(rf"(?P<stem>)(?:(?:{_INTERVAL}) )*(?P<side>{_SIDE})(?: (?:{_INTERVAL}))*"),
+    re.compile(rf"(?P<stem>.+?)(?: (?:{_INTERVAL}))* (?P<side>{_SIDE})(?: (?:{_INTERVAL}))*"),
+    re.compile(rf"(?P<side>{_SIDE})(?: (?:{_INTERVAL}))* (?P<stem>.+)"),
 ]
+_PERCENT = re.compile(r"(?<!95)(?<!95 )%|(?<![a-z])(pct|percent)(?![a-z])", re.IGNORECASE)
 _AVERAGES = {"mean", "avg", "average", "value", "val", "estimate", "est"}
+_UNITS = {"g", "kg", "mg", "m", "cm", "mm", "km", "nm", "um", "s", "ms", "ml", "ppm", "deg", "mag", "k", "c"}
 _OTHER_STATISTICS = {"min", "max", "worst", "range", "skew", "skewness", "kurtosis"}
 # The low and the high of these are measurements in their own right.
 _SWINGING = {"temp", "temperature", "price", "tide", "pressure", "bp", "daily", "day", "week"}
@@ -45,11 +55,20 @@ def pair_errors(profiles: Mapping[str, Profile]) -> dict[str, Assignment]:
     numbers = {name: profile for name, profile in profiles.items() if profile.column.kind == "number"}
     partners = _partners_by_stem(list(profiles))
     pairs = dict(_pair_bounds(numbers, partners))
-    for name in numbers:
-        for stem in _error_stems(name):
-            partner = partners.get(stem, name)
-            if name not in pairs and partner != name and _could_be_errors(numbers[name], profiles[partner]):
+    for before, name in pairwise(["", *profiles]):
+        if name in pairs or name not in numbers:
+            continue
+        candidates = [partners[stem] for stem in _error_stems(name) if stem in partners]
+        if (
+            before in numbers
+            and before not in pairs
+            and _is_bare_error(numbers[name], numbers[before], partners)
+        ):
+            candidates.append(before)
+        for partner in candidates:
+            if partner != name and _could_be_errors(numbers[name], profiles[partner]):
                 pairs[name] = Assignment("error", f"Named like the error of {quoted(partner)}.", partner)
+                break
     return pairs
 
 
@@ -60,12 +79,10 @@ def are_bounds(first: Profile, second: Profile, value: Profile) -> bool:
     return _nearly_always(products <= 0, ~np.isnan(products))
 
 
-def interval_stem(low: str, high: str) -> str | None:
-    """What two columns are the low and the high end of, if their names say so."""
+def are_two_ends(low: str, high: str) -> bool:
+    """Whether two names are those of the low and the high end of one thing, in either order."""
     one, other = _bound_name(low), _bound_name(high)
-    if one and other and one[0] == other[0] and one[1] != other[1]:
-        return one[0]
-    return None
+    return one is not None and other is not None and one[0] == other[0] and one[1] != other[1]
 
 
 def is_named_interval(name: str) -> bool:
@@ -78,19 +95,40 @@ def is_one_sided(name: str) -> bool:
     return re.search(rf"\b({_SIDE})\b|(err|error) ?({_SIDE}|[12])$", _plain_name(name)) is not None
 
 
+def is_relative(errors: Column, value: Column) -> bool:
+    """Whether errors are percentages of a value that is no percentage itself."""
+    return _in_percent(errors) and not _in_percent(value)
+
+
+def _in_percent(column: Column) -> bool:
+    return column.unit == "%" or _PERCENT.search(column.name) is not None
+
+
+@lru_cache(maxsize=20_000)
 def _plain_name(name: str) -> str:
     # A bracket usually holds a unit, but not in "mass (SD)".
-    return " ".join(words_of(re.sub(rf"[(\[]({_ERROR})[)\]]", r" \1", name, flags=re.IGNORECASE)))
+    spelled = re.sub(r"\+/?-", " ± ", _PERCENT.sub(" ", name))
+    return " ".join(words_of(re.sub(rf"[(\[]({_ERROR})[)\]]", r" \1", spelled, flags=re.IGNORECASE)))
 
 
 def _partners_by_stem(names: list[str]) -> dict[str, str]:
-    """Each column under its own name and, if it is an average such as x_mean, under x as well."""
-    counts = Counter(_plain_name(name) for name in names)
+    """Each column under its own name, and also x_mean and x_kg under x."""
     # Among minima and maxima, a spread is one more measurement of the row, and no error bar.
     summarised = {_without(words_of(name), _OTHER_STATISTICS) for name in names}
-    averages = {stem: name for name in names if (stem := _without(words_of(name), _AVERAGES))}
-    partners = {stem: name for stem, name in averages.items() if stem not in summarised}
-    return partners | {plain: name for name in names if counts[plain := _plain_name(name)] == 1}
+    shortened = [(_without(words_of(name), _AVERAGES | _UNITS), name) for name in names]
+    partners = _unambiguous(
+        [
+            (stem, name)
+            for stem, name in shortened
+            if stem and stem not in summarised and not _error_stems(name)
+        ]
+    )
+    return partners | _unambiguous([(_plain_name(name), name) for name in names])
+
+
+def _unambiguous(pairs: list[tuple[str, str]]) -> dict[str, str]:
+    counts = Counter(stem for stem, _ in pairs)
+    return {stem: name for stem, name in pairs if counts[stem] == 1}
 
 
 def _without(words: Words, unwanted: set[str]) -> str:
@@ -100,7 +138,16 @@ def _without(words: Words, unwanted: set[str]) -> str:
 
 def _error_stems(name: str) -> list[str]:
     plain = _plain_name(name)
-    return [match["stem"].strip() for pattern in _ERROR_NAMES if (match := pattern.fullmatch(plain))]
+    return [
+        "".join(match.groups()).strip() for pattern in _ERROR_NAMES if (match := pattern.fullmatch(plain))
+    ]
+
+
+def _is_bare_error(errors: Profile, before: Profile, partners: Mapping[str, str]) -> bool:
+    """Whether a column named just "error" or "SD" belongs to the one before it."""
+    if not _BARE_ERROR.fullmatch(_plain_name(errors.column.name)) or _OTHER_STATISTICS & partners.keys():
+        return False
+    return before.is_number and not before.whole and errors.median < before.high - before.low
 
 
 def _could_be_errors(errors: Profile, partner: Profile) -> bool:
@@ -110,6 +157,8 @@ def _could_be_errors(errors: Profile, partner: Profile) -> bool:
     negative = errors.bulk[errors.bulk < 0]
     one_sign = len(negative) <= len(errors.bulk) / 4 or negative[0] == negative[-1] or errors.high <= 0
     size = max(abs(partner.low), abs(partner.high), partner.high - partner.low)
+    if is_relative(errors.column, partner.column):
+        size = 100
     return bool(one_sign and abs(errors.median) <= 2 * size)
 
 
@@ -129,7 +178,9 @@ def _pair_bounds(
         high = ends.get((stem, False))
         if not is_low or high is None or not _SWINGING.isdisjoint(stem.split()):
             continue
-        value = partners.get(stem)
+        if not stem and {_plain_name(low), _plain_name(high)} <= {"low", "high", "lo", "hi"}:
+            continue
+        value = partners.get(stem) if stem else _number_before(list(numbers), low, high)
         if value in numbers:
             bounds = are_bounds(numbers[low], numbers[high], numbers[value])
             if bounds or {"minus", "plus"} & set(words_of(low)):
@@ -140,6 +191,11 @@ def _pair_bounds(
         elif not _error_stems(low) and _is_narrow_interval(numbers[low], numbers[high]):
             reason = f"The high end of an interval that starts at {quoted(low)}."
             yield high, Assignment("error", reason, low, are_bounds=True)
+
+
+def _number_before(names: list[str], *ends: str) -> str | None:
+    first = min(map(names.index, ends))
+    return names[first - 1] if first else None
 
 
 def _is_narrow_interval(low: Profile, high: Profile) -> bool:

@@ -8,9 +8,14 @@ import polars as pl
 
 from clusterlab.core.arrays import Flags
 from clusterlab.core.scaling import center_and_spread
-from clusterlab.dashboard.tables.cells import Values, as_labels, reported_errors
+from clusterlab.dashboard.tables.cells import Values, as_labels, scaled_errors
 from clusterlab.dashboard.tables.encoders import CategoryEncoder, Encoder, ErrorSource, NumberEncoder
-from clusterlab.dashboard.tables.error_pairs import interval_stem, is_named_interval, is_one_sided
+from clusterlab.dashboard.tables.error_pairs import (
+    are_two_ends,
+    is_named_interval,
+    is_relative,
+    is_whole_error,
+)
 from clusterlab.dashboard.tables.preparation import Assignment, Preparation
 from clusterlab.dashboard.tables.profiles import Profile, as_numbers, profile_column
 from clusterlab.dashboard.tables.tails import columns_to_log, find_fences, log_knee
@@ -31,13 +36,15 @@ def error_sources(roles: Mapping[str, Assignment], preparation: Preparation) -> 
         bounds = [name for name in names if roles[name].are_bounds]
         plain = [name for name in names if name not in bounds]
         if plain:  # an SD or SE says more directly than an interval what the error is
-            columns = plain[:2] if len(plain) > 1 and all(map(is_one_sided, plain[:2])) else plain[:1]
-        elif len(bounds) == 2 or interval_stem(value, bounds[0]):
+            columns = [name for name in plain if is_whole_error(name)][:1] or plain[:2]
+        elif len(bounds) == 2 or are_two_ends(value, bounds[0]):
             columns = bounds if len(bounds) == 2 else [value, *bounds]
         else:
             continue
         is_interval = preparation.error_kind == "ci95" or any(map(is_named_interval, columns))
-        sources[value] = ErrorSource(tuple(columns), not plain, Z_95 if is_interval else 1.0)
+        sources[value] = ErrorSource(
+            tuple(columns), are_bounds=not plain, divisor=Z_95 if is_interval else 1.0
+        )
     return sources
 
 
@@ -70,7 +77,7 @@ def fit_encoders(
         encoder = _fit_number(numbers[name], kept, preparation, logged=logged)
         if upper := upper_column(name, sources.get(name)):
             encoder = replace(encoder, name=f"midpoint of {name} and {upper}", upper_column=upper)
-        return replace(encoder, errors=_fit_errors(profiles[name], sources.get(name), values, preparation))
+        return replace(encoder, errors=_fit_errors(encoder, sources.get(name), profiles, values, preparation))
 
     return tuple(map(fit, features))
 
@@ -108,16 +115,22 @@ def _fit_number(profile: Profile, kept: Flags, preparation: Preparation, *, logg
 
 
 def _fit_errors(
-    profile: Profile, source: ErrorSource | None, values: Values, preparation: Preparation
+    encoder: NumberEncoder,
+    source: ErrorSource | None,
+    profiles: Mapping[str, Profile],
+    values: Values,
+    preparation: Preparation,
 ) -> ErrorSource | None:
-    name, in_cells = profile.column.name, profile.column.errors
-    if not preparation.use_errors or (source is None and in_cells is None):
+    column = profiles[encoder.column].column
+    if not preparation.use_errors or (source is None and column.errors is None):
         return None
-    source = source or ErrorSource((), divisor=Z_95 if preparation.error_kind == "ci95" else 1.0)
-    errors = reported_errors(name, source, values, {} if in_cells is None else {name: in_cells})
-    if errors is None or np.isnan(errors).all():
-        return None
-    return replace(source, typical=float(np.nanmedian(errors)))
+    if source is None:
+        source = ErrorSource((), divisor=Z_95 if preparation.error_kind == "ci95" else 1.0)
+    elif not source.are_bounds:
+        source = replace(source, in_percent=is_relative(profiles[source.columns[0]].column, column))
+    errors = scaled_errors(encoder, source, values, column.errors)
+    known = errors[np.isfinite(errors)]
+    return replace(source, typical=float(np.median(known))) if len(known) else None
 
 
 def _fit_categories(name: str, values: pl.Series, kept: Flags, preparation: Preparation) -> CategoryEncoder:

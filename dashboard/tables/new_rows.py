@@ -9,8 +9,7 @@ from clusterlab.dashboard.tables.column_names import loose_name
 from clusterlab.dashboard.tables.encoders import CategoryEncoder, Encoder, NumberEncoder
 from clusterlab.dashboard.tables.features import FittedPreparation, Step
 from clusterlab.dashboard.tables.missing_codes import without_codes
-from clusterlab.dashboard.tables.preparation import listed, quoted
-from clusterlab.dashboard.tables.steps import counted
+from clusterlab.dashboard.tables.preparation import counted, listed, quoted
 from clusterlab.dashboard.tables.table import Column, Table
 
 
@@ -75,23 +74,27 @@ def values_for(fitted: FittedPreparation, table: Table) -> tuple[dict[str, pl.Se
         for name in dict.fromkeys([*encoder.needs, *error_columns]):
             column = table.columns[name]
             values[name] = _as_dates(column) if encoder.is_date else _as_numbers(column)
-            lost = values[name].is_null() & column.values.is_not_null()
-            wanted = "dates" if encoder.is_date else "numbers"
-            if lost.sum() > max(1, column.values.count() / 2) and name in encoder.needs:
-                raise UserError(
-                    f"{quoted(name)} held {wanted} when the clusters were found, but here it holds values such "
-                    f"as {quoted(str(column.values.filter(lost)[0]))}. Correct the column, or how the file is read."
-                )
-            if lost.any():
-                steps.append(
-                    Step(
-                        f"Took {counted(int(lost.sum()), 'cell')} of {quoted(name)} as gaps: {wanted} were expected."
-                    )
-                )
+            if values[name].count() < column.values.count():
+                wanted = "dates" if encoder.is_date else "numbers"
+                steps.append(_note_lost_cells(column, values[name], wanted, needed=name in encoder.needs))
     for name, codes in fitted.missing_codes:
         if values[name].dtype.is_float():
             values[name] = without_codes(values[name], codes)
     return values, steps
+
+
+def _note_lost_cells(column: Column, converted: pl.Series, wanted: str, *, needed: bool) -> Step:
+    """A few cells of the wrong kind become gaps. A needed column that is mostly such is refused."""
+    lost = column.values.filter(converted.is_null()).drop_nulls()
+    name, example = quoted(column.name), quoted(str(lost[0])[:40])
+    if needed and len(lost) > column.values.count() / 2:
+        raise UserError(
+            f"{name} held {wanted} when the clusters were found, but here it holds values such as {example}. "
+            "Correct the column, or the way the file is read."
+        )
+    return Step(
+        f"Took {counted(len(lost), 'cell')} of {name} as gaps, such as {example}: they are not {wanted}."
+    )
 
 
 def _as_numbers(column: Column) -> pl.Series:

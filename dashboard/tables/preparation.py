@@ -65,7 +65,8 @@ def check_preparation(table: Table, preparation: Preparation) -> None:
     named += [name for name in (preparation.group_by, preparation.sample_weight) if name]
     if unknown := [name for name in dict.fromkeys(named) if name not in table.columns]:
         raise UserError(
-            f"The table has no column named {listed(unknown)}. Choose among {listed(list(table.columns), 12)}."
+            f"The table has no column named {listed(unknown)}. "
+            f"Choose among {listed(list(table.columns), 12)}."
         )
     _check_choice("scale", preparation.scale, Scale)
     _check_choice("error kind", preparation.error_kind, ErrorKind)
@@ -85,6 +86,10 @@ def _check_choice(what: str, value: str, choices: object) -> None:
 
 def quoted(name: str) -> str:
     return f'"{" ".join(name.split())}"'
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(names: list[str], most: int = 5) -> str:

@@ -12,11 +12,11 @@ from clusterlab.dashboard.tables.encoders import NumberEncoder
 from clusterlab.dashboard.tables.features import Features, FittedPreparation
 from clusterlab.dashboard.tables.fitting import error_sources, fit_encoders, upper_column
 from clusterlab.dashboard.tables.new_rows import in_terms_of, values_for
-from clusterlab.dashboard.tables.preparation import Assignment, Preparation, quoted
+from clusterlab.dashboard.tables.preparation import Assignment, Preparation, counted, quoted
 from clusterlab.dashboard.tables.profiles import Profile
 from clusterlab.dashboard.tables.replicates import grouping_in_use
 from clusterlab.dashboard.tables.roles import AS_SUGGESTED, study_columns
-from clusterlab.dashboard.tables.steps import applying_steps, counted, fitting_steps
+from clusterlab.dashboard.tables.steps import applying_steps, fitting_steps
 from clusterlab.dashboard.tables.table import Table
 from clusterlab.dashboard.tables.transform import Rows, Tally, choose_rows, pooled_variances, transform
 
@@ -85,8 +85,9 @@ def _fit_and_transform(
 def _count_objects(rows: Rows) -> int:
     n_kept = int(np.count_nonzero(rows.kept))
     if n_kept < 2:
+        reason = rows.left_out.drop_nulls().mode().sort()[0]
         raise UserError(
-            f"Only {counted(n_kept, 'row')} can be used: the others have {rows.left_out.drop_nulls().mode().sort()[0]}. "
+            f"{counted(n_kept, 'row')} of {len(rows.kept):,} can be used: the others have {reason}. "
             "Fill the gaps instead of leaving rows out, or choose columns that have more values."
         )
     if rows.owners is None:

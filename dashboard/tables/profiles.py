@@ -53,7 +53,7 @@ def as_numbers(values: pl.Series) -> Floats:
     """Numbers as they are and dates as days since 1970, with NaN for gaps. Do not write to the result."""
     if values.dtype.is_temporal():
         values = values.dt.epoch("ms") / MILLISECONDS_PER_DAY
-    return values.to_numpy()
+    return values.cast(pl.Float64).to_numpy()
 
 
 def profile_column(column: Column, *, missing_codes: bool) -> Profile:

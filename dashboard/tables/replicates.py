@@ -57,7 +57,7 @@ def number_objects(ids: pl.Series) -> Ints:
 def sample_weights(column: Column) -> Floats:
     if column.kind not in ("number", "empty"):
         raise UserError(f"{quoted(column.name)} does not hold numbers. Choose another column of weights.")
-    return column.values.cast(pl.Float64).to_numpy()
+    return as_numbers(column.values)
 
 
 def find_replicates(table: Table, id_columns: list[str], features: list[str]) -> Grouping | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.tables.column_names import hints_of
-from clusterlab.dashboard.tables.error_pairs import are_bounds, interval_stem
+from clusterlab.dashboard.tables.error_pairs import are_bounds, are_two_ends
 from clusterlab.dashboard.tables.preparation import (
     NO_GROUPING,
     Assignment,
@@ -37,12 +37,17 @@ def suggest_grouping(table: Table) -> Grouping | None:
     ids = [
         name
         for name, assignment in roles.items()
-        if assignment.role == "identifier" or (assignment.role == "describe" and hints_of(name).is_id)
+        if assignment.role == "identifier" or (assignment.role == "describe" and _names_things(name))
     ]
     features = [
         name for name in roles if roles[name].role == "feature" and table.columns[name].kind == "number"
     ]
     return find_replicates(table, ids, features)
+
+
+def _names_things(name: str) -> bool:
+    hints = hints_of(name)
+    return hints.is_id or hints.is_thing
 
 
 def study_columns(table: Table, preparation: Preparation) -> tuple[dict[str, Assignment], dict[str, Profile]]:
@@ -99,7 +104,7 @@ def _with_chosen_errors(
     for name, value in pairs.items():
         if name == value or any(profiles[n].column.kind not in ("number", "empty") for n in (name, value)):
             raise UserError(
-                f"{quoted(name)} cannot be the error of {quoted(value)}. Pair two different columns of numbers."
+                f"{quoted(name)} cannot be the error of {quoted(value)}. Pair two columns of numbers."
             )
     for value in dict.fromkeys(pairs.values()):
         chosen = [name for name in pairs if pairs[name] == value]
@@ -108,13 +113,13 @@ def _with_chosen_errors(
                 f"{quoted(value)} has {len(chosen)} error columns. Keep one, or a low and a high."
             )
         for name, assignment in roles.items():
-            if assignment.error_of == value and name not in chosen and not interval_stem(name, chosen[0]):
+            if assignment.error_of == value and name not in chosen and not are_two_ends(name, chosen[0]):
                 roles[name] = Assignment("ignored", f"Another column is the error of {quoted(value)}.")
         sides = [name for name, assignment in roles.items() if assignment.error_of == value]
         if len(sides) == 2 and all(profiles[name].is_number for name in (*sides, value)):
             bounds = are_bounds(profiles[sides[0]], profiles[sides[1]], profiles[value])
         else:
-            bounds = interval_stem(value, sides[0]) is not None
+            bounds = are_two_ends(value, sides[0])
         roles |= {name: replace(roles[name], are_bounds=bounds) for name in sides}
     return roles
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from clusterlab.dashboard.tables.encoders import CategoryEncoder, NumberEncoder
 from clusterlab.dashboard.tables.features import Features, Step
-from clusterlab.dashboard.tables.preparation import NO_GROUPING, Preparation, Role, listed, quoted
+from clusterlab.dashboard.tables.preparation import NO_GROUPING, Preparation, Role, counted, listed, quoted
 from clusterlab.dashboard.tables.table import Table
 from clusterlab.dashboard.tables.transform import ANY_GAP, Tally
 
@@ -36,7 +36,8 @@ def fitting_steps(
         steps.append(Step(f"Applied your weights to {listed(weighted)}.", replace(preparation, weights={})))
     steps += [*_errors(features, preparation), *_grouping(features, preparation)]
     if reduced:
-        text = f"Attribute reduction kept {listed(list(dict.fromkeys(features.sources)))} and left out {counted(len(reduced), 'column')}."
+        kept = listed(list(dict.fromkeys(features.sources)))
+        text = f"Attribute reduction kept {kept} and left out {counted(len(reduced), 'column')}."
         steps.append(Step(text, replace(preparation, reduce=False)))
     return tuple(steps)
 
@@ -50,10 +51,6 @@ def applying_steps(features: Features, tally: Tally) -> tuple[Step, ...]:
         rows = counted(int(features.unseen.sum()), "row")
         texts.append(f"Flagged {rows} with a category not seen before in {listed(list(tally.unseen))}.")
     return tuple(map(Step, texts))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _columns_set_aside(features: Features, preparation: Preparation, reduced: list[str]) -> Iterator[Step]:
@@ -79,7 +76,7 @@ def _columns_set_aside(features: Features, preparation: Preparation, reduced: li
             with_features(names),
         )
     if names := by_role.get("describe"):
-        text = f"Used {listed(names)} only to describe the clusters, since codes, flags, categories and dates can take over."
+        text = f"Used {listed(names)} only to describe the clusters, and not to form them."
         yield Step(text, with_features(names))
     if names := by_role.get("ignored"):
         varied = [name for name in names if features.values[name].drop_nulls().n_unique() > 1]
@@ -133,29 +130,28 @@ def _conversions(features: Features, preparation: Preparation) -> Iterator[Step]
 
 
 def _pulled_text(features: Features, tally: Tally) -> str:
-    cells, rows = (
-        counted(sum(tally.pulled.values()), "extreme value"),
-        counted(int(features.unusual.sum()), "row"),
+    return (
+        f"Pulled in {counted(sum(tally.pulled.values()), 'extreme value')} of {listed(list(tally.pulled))} "
+        f"to the edge of the rest, and flagged {counted(int(features.unusual.sum()), 'row')} as unusual."
     )
-    return f"Pulled in {cells} of {listed(list(tally.pulled))} to the edge of the rest, and flagged {rows} as unusual."
 
 
 def _errors(features: Features, preparation: Preparation) -> Iterator[Step]:
-    sources = {
-        e.column: e.errors for e in features.fitted.encoders if isinstance(e, NumberEncoder) and e.errors
-    }
-    if sources and features.fitted.grouping:
-        yield Step(
-            f"Did not use the errors given for {listed(list(sources))}: the scatter of each object's rows stands in."
-        )
-        return
-    for kind in dict.fromkeys(source.divisor for source in sources.values()):
-        names = [name for name, source in sources.items() if source.divisor == kind]
-        text = (
-            f"Read the errors of {listed(names)} as {ERROR_KINDS[preparation.error_kind if kind == 1 else 'ci95']} "
-            "and scaled them with their values; a blank or negative error takes the column's median error."
-        )
-        yield Step(text, replace(preparation, use_errors=False))
+    numbers = [encoder for encoder in features.fitted.encoders if isinstance(encoder, NumberEncoder)]
+    by_kind: dict[str, list[str]] = {}
+    for encoder in numbers:
+        if source := encoder.errors:
+            kind = ERROR_KINDS[preparation.error_kind if source.divisor == 1 else "ci95"]
+            by_kind.setdefault(kind + " in percent" * source.in_percent, []).append(encoder.column)
+    for kind, names in by_kind.items():
+        if features.fitted.grouping:
+            yield Step(f"Took the errors of {listed(names)} from the scatter of each object's rows instead.")
+        else:
+            text = (
+                f"Read the errors of {listed(names)} as {kind} and scaled them with their values; "
+                "a blank or negative one takes its column's median error."
+            )
+            yield Step(text, replace(preparation, use_errors=False))
 
 
 def _grouping(features: Features, preparation: Preparation) -> Iterator[Step]:
@@ -164,5 +160,6 @@ def _grouping(features: Features, preparation: Preparation) -> Iterator[Step]:
         by = quoted(grouping.group_by)
         if grouping.group_cut:
             by = f'the part of {by} before the last "{grouping.group_cut}"'
-        text = f"Gathered {rows} as the {grouping.group_as} of {counted(len(features.matrix), 'object')}, by {by}."
+        objects = counted(len(features.matrix), "object")
+        text = f"Gathered {rows} as the {grouping.group_as} of {objects}, by {by}."
         yield Step(text, replace(preparation, group_by=NO_GROUPING, group_cut=None, sample_weight=None))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from clusterlab.dashboard.tables.column_names import NameHints, hints_of
+from clusterlab.dashboard.tables.column_names import NameHints, hints_of, words_of
 from clusterlab.dashboard.tables.error_pairs import pair_errors
 from clusterlab.dashboard.tables.preparation import Assignment
 from clusterlab.dashboard.tables.profiles import Profile
@@ -39,6 +39,8 @@ def with_some_feature(roles: dict[str, Assignment], profiles: Mapping[str, Profi
 def _suggest(profile: Profile, *, first: bool) -> Assignment:
     n_rows, kind = len(profile.values), profile.column.kind
     hints = hints_of(profile.column.name)
+    if hints.is_thing and (first or not _has_few_levels(profile)):
+        hints = replace(hints, is_id=True)
     if profile.n_present == 0:
         return Assignment("ignored", "Empty.")
     if profile.n_present < n_rows / 2:
@@ -49,8 +51,10 @@ def _suggest(profile: Profile, *, first: bool) -> Assignment:
         return Assignment("describe", "Dates.")
     if kind != "number":
         return _suggest_for_text(profile, hints)
-    if profile.whole and (found := _as_identifier(profile, hints, first) or _as_code(profile, hints)):
-        return found
+    if profile.whole:
+        found = _as_date(profile, hints) or _as_identifier(profile, hints, first) or _as_code(profile, hints)
+        if found:
+            return found
     if profile.n_distinct == 2 and (profile.n_present >= 8 or (profile.low, profile.high) == (0, 1)):
         return Assignment("describe", "Only two values, which would split the rows by themselves.")
     if profile.n_present >= 100 and profile.bulk[0] == profile.bulk[-1]:
@@ -73,17 +77,15 @@ def _has_few_levels(profile: Profile) -> bool:
 
 
 def _as_identifier(profile: Profile, hints: NameHints, first: bool) -> Assignment | None:
-    if hints.is_year and _are_years(profile):
-        return None
     if hints.is_id and not _has_few_levels(profile):
         return Assignment("identifier", "Named like an ID.")
     if not profile.mostly_distinct:
         return None
-    if hints.maybe_id or (hints.is_code and profile.n_distinct == profile.n_present):
+    if hints.maybe_id or hints.is_code or (hints.maybe_code and first):
         return Assignment("identifier", "Named like an ID, and differs from row to row.")
     if profile.column.code_like:
         return Assignment("identifier", "Digits written like an ID.")
-    if profile.n_distinct < profile.n_present or hints.is_measure or profile.column.unit or hints.is_time:
+    if profile.n_distinct < profile.n_present or hints.is_measure or profile.column.unit:
         return None
     n, span = profile.n_present, profile.high - profile.low + 1
     if span == n and (n >= 10 or (first and profile.low in (0, 1) and _is_rising(profile))):
@@ -96,39 +98,48 @@ def _as_identifier(profile: Profile, hints: NameHints, first: bool) -> Assignmen
     return None
 
 
-def _as_code(profile: Profile, hints: NameHints) -> Assignment | None:
-    if hints.is_year and _are_years(profile):
+def _as_date(profile: Profile, hints: NameHints) -> Assignment | None:
+    lowest, highest = profile.bulk[0], profile.bulk[-1]
+    if hints.is_year and lowest >= 1000 and highest <= 2100:
         return Assignment("describe", "Years.")
-    if (hints.is_calendar and profile.low >= 0 and profile.high <= _CALENDAR_MOST) or (
-        hints.is_time and _digits(profile) >= 5
-    ):
-        return Assignment("describe", "A date or a part of one.")
-    if profile.column.unit:
-        return None
-    if hints.is_code or hints.is_id or profile.column.code_like:
-        return Assignment("describe", "A code: its numbers name things and measure nothing.", is_code=True)
-    if (
-        not hints.is_measure
-        and _digits(profile) >= 3
-        and profile.n_distinct <= min(50, profile.n_present / 20)
-    ):
-        levels, counts = np.unique(profile.bulk, return_counts=True)
-        # A measurement with so few values is rounded, or is commonest in the middle of an unbroken run.
-        is_bell = (
-            np.median(np.diff(levels)) == 1 and counts.max() > 2 * min(counts[0], counts[-1])
-            if len(levels) > 2
-            else False
-        )
-        if (levels % 5).any() and not is_bell and not (levels % 10 == 9).all():
-            return Assignment("describe", "A few long numbers that repeat, like codes.", is_code=True)
+    is_unexplained = not (hints.is_measure or hints.is_id or hints.maybe_id or profile.column.unit)
+    if is_unexplained and profile.n_present >= 10 and profile.low >= 1900 and profile.high <= 2040:
+        return Assignment("describe", "Looks like years.")
+    if hints.is_time and _digits(profile) >= 5:
+        return Assignment("describe", "Dates written as numbers.")
+    if (limit := hints.calendar_limit) and profile.low >= 0 and profile.high <= limit:
+        is_bare = len(words_of(profile.column.name)) == 1 or "of" in words_of(profile.column.name)
+        if is_bare or profile.n_distinct >= limit - 1:
+            return Assignment("describe", "A part of a date.")
     return None
 
 
-_CALENDAR_MOST = 53
+def _as_code(profile: Profile, hints: NameHints) -> Assignment | None:
+    if profile.column.unit:
+        return None
+    is_numbered = profile.low == 1 and profile.high == profile.n_distinct
+    are_few = profile.n_distinct <= min(MOST_LEVELS, max(3, profile.n_present / 3))
+    if (
+        hints.is_code
+        or hints.is_id
+        or profile.column.code_like
+        or (hints.maybe_code and (are_few or is_numbered))
+    ):
+        return Assignment("describe", "A code: its numbers name things and measure nothing.", is_code=True)
+    if not hints.is_measure and _repeats_like_codes(profile):
+        return Assignment("describe", "A few long numbers that repeat, as codes do.", is_code=True)
+    return None
 
 
-def _are_years(profile: Profile) -> bool:
-    return bool(profile.bulk[0] >= 1500 and profile.bulk[-1] <= 2100)
+def _repeats_like_codes(profile: Profile) -> bool:
+    if _digits(profile) < 3 or profile.n_distinct > min(MOST_LEVELS, profile.n_present / 20):
+        return False
+    levels, counts = np.unique(profile.bulk, return_counts=True)
+    if len(levels) < 3 or not (levels % 5).any() or (levels % 10 == 9).all():  # doses and prices
+        return False
+    # A measurement fills an unbroken run too, but a longer one or with thin ends.
+    is_run = np.median(np.diff(levels)) == 1
+    return bool(not is_run or (len(levels) <= 12 and counts.max() <= 3 * counts.min()))
 
 
 def _digits(profile: Profile) -> int:

@@ -8,7 +8,7 @@ import polars as pl
 
 from clusterlab.core.arrays import Flags, Floats, Ints
 from clusterlab.core.uncertain import UncertainObjects
-from clusterlab.dashboard.tables.cells import Values, category_positions, numbers_for, reported_errors
+from clusterlab.dashboard.tables.cells import Values, category_positions, numbers_for, scaled_errors
 from clusterlab.dashboard.tables.encoders import CategoryEncoder, NumberEncoder
 from clusterlab.dashboard.tables.features import Features, FittedPreparation
 from clusterlab.dashboard.tables.preparation import Assignment, Gaps, Grouping
@@ -144,16 +144,13 @@ def _number_columns(fitted: FittedPreparation) -> list[tuple[int, NumberEncoder]
 def _objects_with_errors(
     fitted: FittedPreparation, matrix: Floats, table: Table, values: Values, kept: Flags
 ) -> UncertainObjects:
-    in_cells = {name: column.errors for name, column in table.columns.items() if column.errors is not None}
     errors = np.zeros_like(matrix)
     for j, encoder in _number_columns(fitted):
-        own: Floats | float = 0.0
         if source := encoder.errors:
-            reported = reported_errors(encoder.column, source, values, in_cells)
-            own = (
-                source.typical if reported is None else np.where(np.isnan(reported), source.typical, reported)
-            )
-        errors[:, j] = encoder.encode_errors(numbers_for(encoder, values), own)[kept]
+            scaled = scaled_errors(encoder, source, values, table.columns[encoder.column].errors)
+            errors[:, j] = np.where(np.isnan(scaled), source.typical, scaled)[kept]
+        else:
+            errors[:, j] = encoder.encode_errors(numbers_for(encoder, values), 0.0)[kept]
     # Gaps keep the stored fill, which does not depend on the other rows.
     return replace(UncertainObjects.from_errors(matrix, errors), values=matrix)
 
