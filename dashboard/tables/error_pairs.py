@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from clusterlab.core.arrays import Flags
-from clusterlab.dashboard.tables.column_names import words_of
+from clusterlab.dashboard.tables.column_names import loose_name, words_of
 from clusterlab.dashboard.tables.preparation import Assignment, quoted
 from clusterlab.dashboard.tables.profiles import Profile, as_numbers
 from clusterlab.dashboard.tables.table import Column
@@ -90,9 +90,10 @@ def is_named_interval(name: str) -> bool:
     return not {"ci", "ci95", "95", "moe", "margin", "lcl", "ucl"}.isdisjoint(words_of(name)) or "95%" in name
 
 
-def is_one_sided(name: str) -> bool:
-    """Whether an error column is named as the downward or the upward half of a pair."""
-    return re.search(rf"\b({_SIDE})\b|(err|error) ?({_SIDE}|[12])$", _plain_name(name)) is not None
+def is_whole_error(name: str) -> bool:
+    """Whether a column is named as an error, and not as the downward or the upward half of one."""
+    one_sided = re.search(rf"\b({_SIDE})\b|(err|error) ?({_SIDE}|[12])$", _plain_name(name))
+    return bool(_error_stems(name)) and not one_sided
 
 
 def is_relative(errors: Column, value: Column) -> bool:
@@ -127,8 +128,8 @@ def _partners_by_stem(names: list[str]) -> dict[str, str]:
 
 
 def _unambiguous(pairs: list[tuple[str, str]]) -> dict[str, str]:
-    counts = Counter(stem for stem, _ in pairs)
-    return {stem: name for stem, name in pairs if counts[stem] == 1}
+    counts = Counter(loose_name(stem) for stem, _ in pairs)
+    return {loose_name(stem): name for stem, name in pairs if counts[loose_name(stem)] == 1}
 
 
 def _without(words: Words, unwanted: set[str]) -> str:
@@ -139,7 +140,7 @@ def _without(words: Words, unwanted: set[str]) -> str:
 def _error_stems(name: str) -> list[str]:
     plain = _plain_name(name)
     return [
-        "".join(match.groups()).strip() for pattern in _ERROR_NAMES if (match := pattern.fullmatch(plain))
+        loose_name("".join(match.groups())) for pattern in _ERROR_NAMES if (match := pattern.fullmatch(plain))
     ]
 
 
@@ -180,7 +181,7 @@ def _pair_bounds(
             continue
         if not stem and {_plain_name(low), _plain_name(high)} <= {"low", "high", "lo", "hi"}:
             continue
-        value = partners.get(stem) if stem else _number_before(list(numbers), low, high)
+        value = partners.get(loose_name(stem)) if stem else _number_before(list(numbers), low, high)
         if value in numbers:
             bounds = are_bounds(numbers[low], numbers[high], numbers[value])
             if bounds or {"minus", "plus"} & set(words_of(low)):

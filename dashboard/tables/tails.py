@@ -62,12 +62,13 @@ def _is_long_tailed(profile: Profile, least: Bar) -> bool:
     bulk = _upright(profile.bulk) / top
     if bulk[len(bulk) // 10] < 0:  # zero is no floor here, so only sizes of many magnitudes call for a log
         return _skewness(np.abs(bulk)) > VERY_SKEWED and not _is_two_groups(bulk)
+    bulk = bulk[bulk >= 0]  # without the few refunds
     if bulk[len(bulk) // 2] == 0 or bulk[bulk > 0][0] * least.span > 1:
         return False
     tails = _tail_ratio(bulk)
     if tails < least.tails or _is_two_groups(bulk):
         return False
-    if bulk[0] <= 0 or np.isinf(tails):  # rows piled up at the floor leave no lower tail to compare with
+    if bulk[0] == 0 or np.isinf(tails):  # rows piled up at the floor leave no lower tail to compare with
         return _skewness(bulk) > SKEWED
     # A log that only trades a long upper tail for a long lower one is no cure.
     return _skewness(bulk) > least.skewness and tails * _tail_ratio(np.log(bulk)) ** least.gain > 1
