@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Ints, cluster_means, cluster_sizes
 from ..checks import InputError, check_matrix
-from ..distances import BLOCK_CELLS
+from ..distances import BLOCK_CELLS, runs, squared_lengths
 
 
 def inertia(X: ArrayLike, labels: ArrayLike) -> float:
@@ -59,11 +59,8 @@ def i_index(X: ArrayLike, labels: ArrayLike) -> float:
 def squares_to_centers(X: Floats, labels: Ints, centers: Floats) -> Floats:
     """Each row's squared distance to its own centre, by subtraction, which is exact at any offset."""
     squares = np.empty(len(X))
-    step = max(1, BLOCK_CELLS // X.shape[1])
-    for start in range(0, len(X), step):
-        rows = slice(start, start + step)
-        offsets = X[rows] - centers.take(labels[rows], axis=0)
-        squares[rows] = np.einsum("ij,ij->i", offsets, offsets)
+    for rows in runs(len(X), BLOCK_CELLS // X.shape[1]):
+        squares[rows] = squared_lengths(X[rows] - centers.take(labels[rows], axis=0))
     return squares
 
 

@@ -1,0 +1,126 @@
+"""PCA-weighted k-means with an adaptive number of clusters (Pan, Zhou, Wu and Wang, 2017)."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Floats, Ints, Progress, cluster_means, no_progress, part_of, sample_rows
+from ..checks import InputError, check_count, check_matrix, check_n_clusters, count_distinct_rows
+from ..distances import Points, squared_lengths
+from ..metrics.internal import davies_bouldin, squares_to_centers
+from ..projection import pca
+from ..result import Clustering
+from ..rules import Projected
+from .kmeans import kmeans
+
+# The farthest pair is sought among this many rows, the farthest from the mean.
+PAIR_CANDIDATES = 2000
+
+
+def pca_weighted_kmeans(
+    X: ArrayLike,
+    *,
+    n_clusters: int | None = None,
+    train_share: float = 0.5,
+    variance_kept: float = 0.95,
+    per_column: bool = False,
+    max_iter: int = 300,
+    seed: int = 0,
+    progress: Progress = no_progress,
+) -> Clustering:
+    """k-means on the leading principal components, each weighted by its share of the variance.
+
+    The components, the starting centres and (unless it is given) their number come from a random
+    `train_share` of the rows. `per_column` scales each column to [0, 1] first.
+    """
+    X = check_matrix(X)
+    check_share("train_share", train_share)
+    check_share("variance_kept", variance_kept)
+    check_count("max_iter", max_iter)
+    if n_clusters is not None:
+        check_n_clusters(X, n_clusters)
+    least = n_clusters or 2
+    train = X[sample_rows(len(X), math.ceil(train_share * len(X)), np.random.default_rng(seed))]
+    if count_distinct_rows(train, enough=least) < least:
+        train = X
+
+    spans = np.ptp(X, axis=0 if per_column else None) * np.ones(X.shape[1])
+    spans[spans == 0] = 1
+    projection = pca(train / spans)
+    shares = _kept_shares(projection.variance_shares, variance_kept)
+    leading = (train / spans - projection.origin) @ projection.axes[:, : len(shares)]
+    if count_distinct_rows(leading, enough=least) < least:  # rows differ only along dropped components
+        shares = _kept_shares(projection.variance_shares, 1)
+    loadings, weights = projection.axes[:, : len(shares)], np.sqrt(shares)
+    origin, axes = projection.origin * spans, loadings * weights / spans[:, None]
+    progress(0.1)
+
+    most = count_distinct_rows(train, enough=n_clusters or max(2, math.isqrt(len(train))))
+    starts = _starts((train - origin) @ axes, most, n_clusters is None, part_of(progress, 0.1, 0.4))
+    fit = kmeans(
+        (X - origin) @ axes, len(starts), init=starts, max_iter=max_iter, progress=part_of(progress, 0.4, 1)
+    )
+    centers = cluster_means(X, fit.labels, fit.n_clusters)
+    # Lloyd moves the centres along the kept components only, so the path is drawn back from where they end.
+    back = (loadings / weights).T * spans
+    return replace(
+        fit,
+        centers=centers,
+        rule=Projected(origin, axes, fit.rule),
+        feature_weights=loadings**2 @ shares / shares.sum(),
+        center_history=None
+        if fit.center_history is None
+        else centers + (fit.center_history - fit.centers) @ back,
+        chosen={"n_components": len(shares), "variance_kept": float(shares.sum())},
+    ).numbered_by_size()
+
+
+def check_share(name: str, value: float) -> None:
+    if not 0 < value <= 1:
+        raise InputError(f"{name} must be above 0 and at most 1, not {value!r}")
+
+
+def _kept_shares(shares: Floats, variance_kept: float) -> Floats:
+    """The variance shares of the fewest components that reach `variance_kept`."""
+    if not shares.any():
+        return np.ones(1)
+    return shares[: 1 + np.count_nonzero(shares.cumsum()[:-1] < variance_kept - 1e-12)]
+
+
+def _starts(Z: Floats, most: int, adaptive: bool, progress: Progress) -> Floats:
+    """Up to `most` far-flung rows. If `adaptive`, one is added only while the Davies-Bouldin index falls."""
+    rows: list[int] = []
+    lowest = math.inf
+    for row, labels in islice(_farthest_first(Z), most):
+        progress(len(rows) / most)
+        if adaptive and rows:
+            index = davies_bouldin(Z, labels)
+            if len(rows) >= 2 and not index < lowest:
+                break
+            lowest = index
+        rows.append(row)
+    return Z[rows]
+
+
+def _farthest_first(Z: Floats) -> Iterator[tuple[int, Ints]]:
+    """The farthest pair and then each row farthest from those before it, with the partition they give."""
+    everywhere = np.zeros(len(Z), np.intp)
+    row, labels, nearest = _end_of_farthest_pair(Z), everywhere, np.full(len(Z), np.inf)
+    for number in range(len(Z)):
+        squares = squares_to_centers(Z, everywhere, Z[[row]])
+        labels, nearest = np.where(squares < nearest, number, labels), np.minimum(squares, nearest)
+        yield row, labels
+        row = int(nearest.argmax())
+        if nearest[row] == 0:
+            return
+
+
+def _end_of_farthest_pair(Z: Floats) -> int:
+    count = min(PAIR_CANDIDATES, len(Z))
+    outermost = np.argpartition(squared_lengths(Z), -count)[-count:]
+    blocks = Points(Z[outermost], precise=True).distance_blocks(Z[outermost])
+    return int(outermost[np.concatenate([block.max(axis=0) for _, block in blocks]).argmax()])
