@@ -1,0 +1,146 @@
+"""The search's default fitness: how much likelier the rows are as groups than as one bell curve."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from ..arrays import Flags, Floats, Progress
+from ..distances import Points, smallest
+from .search_columns import VARIANCE_FLOOR, has_spike, is_code, rounding_variance
+from .search_encoding import LEAST_CENTERS, Encoding, active
+from .search_optimizers import Population, Problem
+
+CUTOFF = 0.5
+# What rounding hides in an even flag. With it, a code or a spike cannot pay for a split on its own.
+CODE_VARIANCE = 1 / 3
+POLISH_ROUNDS = 10
+MOST_POLISH_STEPS = 200
+
+
+class _Groups(NamedTuple):
+    """The clusters of every agent."""
+
+    centers: Floats  # (agents, centres, columns)
+    shares: Floats  # (agents, centres): the share of the rows in each
+    within: Floats  # (agents, columns, columns): the pooled covariance; the identity on inactive columns
+
+
+class LikelihoodGain(Problem):
+    gravity, cooling, greedy = 10, 2, True
+
+    # The best clustering evaluated so far: nearest of `best_centers`, on `Z[:, best_columns] @ best_axes`.
+    record: float
+    best_columns: Flags
+    best_axes: Floats
+    best_centers: Floats
+
+    def __init__(self, Z: Floats, max_clusters: int, n_offered: int) -> None:
+        """Z is standardized, and its columns were picked from `n_offered`."""
+        self.points = Points(Z)
+        self.encoding = Encoding(max_clusters, Z.min(axis=0), np.ptp(Z, axis=0))
+        self.n_offered = n_offered
+        hidden = (
+            np.maximum(rounding_variance(Z), CODE_VARIANCE * (is_code(Z) | has_spike(Z))) + VARIANCE_FLOOR
+        )
+        self.covariance = Z.T @ Z / len(Z) + np.diag(hidden)
+        self.record = -np.inf
+
+    def start(self, n_agents: int, rng: Generator) -> Floats:
+        """Centres on random rows. Useful columns may be few or many, so agents start with few or many."""
+        agents = self.encoding.random_agents(n_agents, rng)
+        self.encoding.write_centers(agents, self._random_centers(n_agents, rng))
+        thresholds = self.encoding.column_thresholds(agents)
+        shares = self.points.n_columns ** -rng.random((n_agents, 1))
+        thresholds[:] = (thresholds + (rng.random(thresholds.shape) < shares)) / 2
+        return agents
+
+    def switched_on(self, agents: Floats) -> tuple[Flags, Flags]:
+        return (
+            active(self.encoding.center_thresholds(agents), CUTOFF, LEAST_CENTERS),
+            active(self.encoding.column_thresholds(agents), CUTOFF, 1),
+        )
+
+    def evaluate(self, agents: Floats, rounds: int = 2) -> Population:
+        centers_on, columns_on = self.switched_on(agents)
+        groups = self._settle(agents, rounds)
+        settled = agents.copy()
+        self.encoding.write_centers(settled, groups.centers)
+
+        n, k, a = self.points.n_rows, centers_on.sum(axis=1), columns_on.sum(axis=1)
+        tightening = np.linalg.slogdet(self._total(columns_on))[1] - np.linalg.slogdet(groups.within)[1]
+        entropy = -(groups.shares * np.log(np.maximum(groups.shares, 1e-12))).sum(axis=1)
+        parameters = (k - 1) * (a + 1) * np.log(n) / 2 + a * np.log(self.n_offered)
+        # Naming a row's cluster costs between the two: ln K alone would halve a large group to even out
+        # the sizes, and the entropy alone would make a cluster of every tail.
+        gain = tightening / 2 - (np.log(k) + entropy) / 2 - parameters / n
+        fitness = np.where(gain > 0, gain * np.maximum(1 - k / np.sqrt(n), 1 / n), gain)
+        if fitness[best := fitness.argmax()] > self.record:
+            self.record = fitness[best]
+            self._keep(centers_on[best], columns_on[best], groups.centers[best], groups.within[best])
+        return Population(settled, fitness)
+
+    def polish(self, best: Population, rng: Generator, progress: Progress) -> bool:
+        """Take the best single change until none gains. Says whether that point was reached."""
+        for step in range(MOST_POLISH_STEPS):
+            progress(step / (step + 5))
+            before = self.record
+            best = best.fittest(self.evaluate(self._neighbours(best.best, rng), POLISH_ROUNDS), 1)
+            if self.record - before < 1e-5:
+                return True
+        return False
+
+    def _keep(self, centers_on: Flags, columns_on: Flags, centers: Floats, within: Floats) -> None:
+        """Note how the best agent so far assigns rows: its genes alone do not hold its covariance."""
+        axes = np.linalg.inv(np.linalg.cholesky(within[np.ix_(columns_on, columns_on)])).T
+        self.best_columns, self.best_axes = columns_on, axes
+        self.best_centers = centers[np.ix_(centers_on, columns_on)] @ axes
+
+    def _neighbours(self, agent: Floats, rng: Generator) -> Floats:
+        """The agent itself, with each threshold flipped, and with each centre switched on at a random row."""
+        n_centers, n_thresholds = self.encoding.n_centers, self.encoding.n_thresholds
+        on = np.hstack(self.switched_on(agent))
+        flipped = np.tile(agent, (n_thresholds + 1, 1))
+        flipped[:, :n_thresholds] = on ^ np.eye(n_thresholds + 1, n_thresholds, dtype=bool)
+        moved = np.tile(flipped[-1], (n_centers, 1))
+        np.fill_diagonal(moved, 1)
+        own = np.eye(n_centers, dtype=bool)[..., None]
+        centers = np.where(own, self._random_centers(n_centers, rng), self.encoding.centers(agent))
+        self.encoding.write_centers(moved, centers)
+        return np.concatenate([flipped, moved])
+
+    def _random_centers(self, n_agents: int, rng: Generator) -> Floats:
+        return self.points.X[rng.integers(self.points.n_rows, size=(n_agents, self.encoding.n_centers))]
+
+    def _total(self, columns_on: Flags) -> Floats:
+        both_on = columns_on[:, None] & columns_on[..., None]
+        return np.where(both_on, self.covariance, np.eye(len(self.covariance)))
+
+    def _settle(self, agents: Floats, rounds: int) -> _Groups:
+        """Lloyd's rounds for all agents at once, each measuring by the pooled covariance of the last."""
+        centers_on, columns_on = self.switched_on(agents)
+        centers, total = self.encoding.centers(agents), self._total(columns_on)
+        within = np.eye(len(self.covariance))
+        for _ in range(rounds):
+            seen = centers * columns_on[:, None]
+            slopes = np.linalg.solve(within, seen.mT).mT
+            sums = self._sums(slopes, np.where(centers_on, (slopes * seen).sum(axis=2), 1e30))
+            centers = self.points.means(sums, np.concatenate(centers)).reshape(centers.shape)
+            shares = sums[:, -2].reshape(centers_on.shape) / self.points.n_rows
+            seen = centers * columns_on[:, None]
+            within = total - seen.mT @ (shares[..., None] * seen)
+        return _Groups(centers, shares, within)
+
+    def _sums(self, slopes: Floats, offsets: Floats) -> Floats:
+        """Each centre's sum of its rows, a row going to the least `offset - 2 slope . row` of each agent."""
+        n_agents, n_centers, n_columns = slopes.shape
+        offsets = offsets - 2 * slopes @ self.points.origin
+        probes = np.dstack([-2 * slopes, offsets]).reshape(-1, n_columns + 1).astype(np.float32)
+        numbers = np.arange(n_centers, dtype=np.int32)[:, None]
+        sums = np.zeros((len(probes), n_columns + 2))
+        for rows in self.points.blocks(len(probes)):
+            costs = (probes @ self.points.data[:-1, rows]).reshape(n_agents, n_centers, -1)
+            costs -= costs.min(axis=1, keepdims=True)  # `smallest` cannot take negatives
+            members = smallest(costs)[0][:, None] == numbers
+            sums += self.points.weighted_sums(rows, members.reshape(len(probes), -1).astype(np.float32))
+        return sums
