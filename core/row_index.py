@@ -16,6 +16,7 @@ from .sketch import Side, Sketch
 INDEX_CELL_ROWS = 128
 QUERY_CELL_ROWS = 320
 FIRST_LOOK_ROWS = 768
+FAR_RATIO = 1e4
 SCRATCH_CELLS = 500_000
 
 
@@ -61,6 +62,7 @@ class RowIndex:
         self.low = np.minimum.reduceat(self.side.rows, starts)
         self.high = np.maximum.reduceat(self.side.rows, starts)
         self.means = np.add.reduceat(self.side.rows, starts) / self.cell_sizes[:, None]
+        # One buffer serves every search, as fresh memory is slow to touch.
         self.scratch = np.empty(max(SCRATCH_CELLS, 8 * len(X)), np.float32)
 
     def nearest(
@@ -111,17 +113,20 @@ class RowIndex:
             visible &= side.groups != queries.groups[0]
             queries, side = replace(queries, groups=None), replace(side, groups=None)
         places = np.flatnonzero(visible)
+        # Seen from very far, all the rows of a group look equally near in float32.
+        far = least_costs[places].min(initial=np.inf) > FAR_RATIO * np.ptp(queries.rows, axis=0).max() ** 2
+        scratch = self.scratch.view(np.float64 if far else np.float32)
         first_look = max(FIRST_LOOK_ROWS, 4 * k)
         if len(places) > 3 * first_look:
             closest = self._closest(queries, places, first_look)
             if quick:
                 places = closest
             else:
-                reach = Sketch(queries, side.take(closest), k, limits, self.scratch).reach()
+                reach = Sketch(queries, side.take(closest), k, limits, scratch).reach()
                 places = places[least_costs[places] <= reach]
         if len(places) == 0:
             return np.full((len(limits), k), -1), np.full((len(limits), k), np.inf)
-        asker, other = Sketch(queries, side.take(places), k, limits, self.scratch).shortlist()
+        asker, other = Sketch(queries, side.take(places), k, limits, scratch).shortlist()
         place = places[other]
         costs = pair_squares(queries.rows, asker, side.rows, place)
         if queries.divisors is not None and side.divisors is not None:

@@ -1,4 +1,4 @@
-"""Rough float32 costs with a known error, which narrow a search to the few pairs worth measuring."""
+"""Rough costs with a known error, which narrow a search to the few pairs worth measuring."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -35,27 +35,28 @@ class Sketch:
     """The rough costs from some queries that lie close together to many other rows.
 
     It has the layout of the distance kernel, but around one of the queries instead of the table's mean, so
-    float32 is sharp where it matters. The costs pass through `scratch`, as fresh memory is slow to touch.
+    float32 is sharp where it matters. The costs pass through `scratch`, whose type sets their precision.
     """
 
     def __init__(self, queries: Side, others: Side, k: int, limits: Floats, scratch: Floats) -> None:
         self.queries, self.others, self.k, self.scratch = queries, others, k, scratch
+        self.dtype = scratch.dtype
         self.n_others, n_columns = others.rows.shape
         self.depth = max(1, self.n_others // max(LEAST_STACKS, 32 * k))
         near = queries.rows - queries.rows[0]
         far = np.subtract(others.rows.T, queries.rows[0][:, None], order="C")
         self.unit = float(max(np.abs(near).max(), far.max(), -far.min(), 1e-100))
-        self.data = np.zeros((n_columns + 2, -(-self.n_others // self.depth) * self.depth), np.float32)
+        self.data = np.zeros((n_columns + 2, -(-self.n_others // self.depth) * self.depth), self.dtype)
         np.multiply(far, 1 / self.unit, out=self.data[:-2, : self.n_others], casting="same_kind")
         self.data[-2], self.data[-1] = 1, np.einsum("ij,ij->j", self.data[:-2], self.data[:-2])
         self.data[-1, self.n_others :] = BARRED
         near /= self.unit
         norms = np.einsum("ij,ij->i", near, near)
-        self.probes = np.ones((len(near), n_columns + 2), np.float32)
+        self.probes = np.ones((len(near), n_columns + 2), self.dtype)
         self.probes[:, :-2], self.probes[:, -2] = -2 * near, norms
         self.limits = self._scaled(limits)
         # A row at distance r from query q has a norm of at most |q| + r, which bounds the rounding.
-        self.rounding = (n_columns + 6) * float(np.finfo(np.float32).eps)
+        self.rounding = (n_columns + 6) * float(np.finfo(self.dtype).eps)
         self.errors = (8 * self.rounding * norms + 1e-36) / (
             1 if queries.divisors is None else queries.divisors
         )
@@ -95,12 +96,12 @@ class Sketch:
             elif self.k <= minima.shape[1]:
                 kth = np.minimum(kth, np.partition(minima, self.k - 1)[:, self.k - 1])
             bounds = kth + 2 * self.rounding * np.abs(kth) + self.errors[run]
-            yield start, stacks, minima, bounds.astype(np.float32)[:, None]
+            yield start, stacks, minima, bounds.astype(self.dtype)[:, None]
 
     def _adjust(self, block: Floats, run: slice) -> None:
         queries, others = self.queries, self.others
         if queries.divisors is not None and others.divisors is not None:
-            block /= queries.divisors[run, None].astype(np.float32) + others.divisors.astype(np.float32)
+            block /= queries.divisors[run, None].astype(self.dtype) + others.divisors.astype(self.dtype)
         if others.floors is not None:
             np.maximum(block, self._scaled(others.floors), out=block)
         if queries.groups is not None and others.groups is not None:
@@ -108,4 +109,4 @@ class Sketch:
 
     def _scaled(self, costs: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            return np.minimum(costs / self.unit**2, BARRED / 4).astype(np.float32)
+            return np.minimum(costs / self.unit**2, BARRED / 4).astype(self.dtype)

@@ -25,13 +25,13 @@ def hdbscan(
 ) -> Clustering:
     """Find dense groups of at least `min_cluster_size` rows; a higher `min_samples` calls more rows noise.
 
-    `min_samples` defaults to a given `min_cluster_size`. With neither, both follow from the table's size.
-    They describe the whole table, and shrink in proportion for a sample.
+    `min_samples` defaults to a given `min_cluster_size`. With neither, they are 5 and the root of the
+    number of rows. They describe the whole table, and shrink in proportion for a sample.
     """
     X = check_matrix(X)
     if min_cluster_size is None:
-        min_cluster_size = default_cluster_size(len(X))
-        min_samples = min(min_cluster_size, 10) if min_samples is None else min_samples
+        min_cluster_size = max(5, round(len(X) ** 0.5))
+        min_samples = 5 if min_samples is None else min_samples
     min_samples = min_cluster_size if min_samples is None else min_samples
     check_count("min_cluster_size", min_cluster_size, least=2)
     check_count("min_samples", min_samples)
@@ -47,10 +47,6 @@ def hdbscan(
     labels, reach = _select(branches)
     rule = NearestRow(sample, labels[last_branch], reach[last_branch])
     return clustering_from_rows(X, fitted, rule.labels, rule, part_of(progress, 0.6, 1), chosen=chosen)
-
-
-def default_cluster_size(n_rows: int) -> int:
-    return max(5, round(n_rows**0.5))
 
 
 @dataclass

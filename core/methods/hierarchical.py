@@ -25,7 +25,7 @@ def hierarchical(
     n_clusters: int,
     *,
     linkage: Linkage = "ward",
-    max_rows: int = 20_000,
+    max_rows: int = 10_000,
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Clustering:

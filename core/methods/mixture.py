@@ -16,7 +16,8 @@ from ..checks import (
     check_n_clusters,
     count_distinct_rows,
 )
-from ..gaussians import Frames, Gaussians, lay_out
+from ..gaussian_steps import lay_out, step_for, variances_of
+from ..gaussians import Gaussians
 from ..result import Clustering
 from .kmeans import kmeans
 
@@ -42,7 +43,7 @@ def gaussian_mixture(
     """Model the rows as `n_clusters` Gaussians, or with None as the number that has the lowest BIC.
 
     The fit starts from the labels in `init`, or else from k-means, and stops when the log-likelihood per
-    row gains less than `tol`. The objective is the negative log-likelihood.
+    row, or every parameter, changes by less than `tol`. The objective is the negative log-likelihood.
     """
     X = check_matrix(X)
     check_choice("covariance", covariance, get_args(Covariance))
@@ -80,19 +81,22 @@ def _labels_by_bic(
     X: Floats, covariance: Covariance, max_iter: int, tol: float, seed: int, progress: Progress
 ) -> Ints:
     """Try 1, 2, 3... clusters on a sample, until several counts in a row bring no lower BIC."""
-    sample = X[sample_rows(len(X), SEARCH_ROWS, np.random.default_rng(seed))]
+    rng = np.random.default_rng(seed)
+    sample = X[sample_rows(len(X), SEARCH_ROWS, rng)]
     rows_needed = X.shape[1] + 1 if covariance == "full" else 2
     most = count_distinct_rows(sample, enough=max(1, min(MOST_CLUSTERS, len(sample) // rows_needed)))
+    # The steps of ratings and flags are filled in, or a spike on each value would always pay for itself.
+    sample += rng.uniform(-0.5, 0.5, sample.shape) * _column_scales(sample)[2]
     best = None
     for count in range(1, most + 1):
-        step = part_of(progress, 1 - 0.8 ** (count - 1), 1 - 0.8**count)
-        fit = _fit(sample, kmeans(sample, count, seed=seed).labels, covariance, max_iter, tol, step)
-        if best is None or (fit.chosen["bic"] < best.chosen["bic"] and fit.sizes.all()):
+        stage = part_of(progress, 1 - 0.8 ** (count - 1), 1 - 0.8**count)
+        fit = _fit(sample, kmeans(sample, count, seed=seed).labels, covariance, max_iter, tol, stage)
+        if best is None or fit.chosen["bic"] < best.chosen["bic"]:
             best = fit
         elif count - best.n_clusters >= PATIENCE:
             break
     assert best is not None
-    return best.rule.assign(X)
+    return np.unique(best.rule.assign(X), return_inverse=True)[1]
 
 
 def _fit(
@@ -104,39 +108,55 @@ def _fit(
     centers, converged = [model.centers], False
     while len(costs) < max_iter and not converged:
         progress(max(len(costs) / max_iter, 1 - 0.95 ** len(costs)))
-        frames = Frames(model)
-        weights, means, covariances, log_likelihood = frames.refit(laid_out(frames.dtype))
-        model = replace(model, weights=weights, means=means, covariances=_with_ridge(covariances))
-        converged = bool(costs) and abs(costs[-1] + log_likelihood) < tol * len(X)
+        step = step_for(model.weights, model.means, model.covariances, tol)
+        weights, means, covariances, log_likelihood = step.refit(laid_out(step.dtype))
+        old, model = model, replace(model, weights=weights, means=means, covariances=_with_ridge(covariances))
+        gain = abs(costs[-1] + log_likelihood) / len(X) if costs else np.inf
+        converged = bool(gain < tol or _largest_move(old, model) < tol)
         costs.append(-log_likelihood)
         centers.append(model.centers)
     laid_out.cache_clear()
-    memberships, log_likelihood = model.grade(X)
+    labels, memberships, log_likelihood = model.grade(X)
     progress(1.0)
     return Clustering(
-        labels=memberships.argmax(axis=1),
+        labels=labels,
         centers=model.centers,
         objective=-log_likelihood,
         n_iter=len(costs),
         converged=converged,
         rule=model,
         memberships=memberships,
-        history=np.array([*costs[1:], -log_likelihood]),
+        history=np.append(np.add(costs[1:], len(X) * np.log(model.unit).sum()), -log_likelihood),
         center_history=np.array(centers),
         chosen={"bic": float(model.n_parameters * np.log(len(X)) - 2 * log_likelihood)},
     )
 
 
+def _largest_move(old: Gaussians, new: Gaussians) -> float:
+    """The largest change of a weight, mean or variance, relative to the cluster's own size or width."""
+    variances = variances_of(old.covariances)
+    moves = (
+        new.weights / old.weights - 1,
+        (new.means - old.means) / np.sqrt(variances),
+        variances_of(new.covariances) / variances - 1,
+    )
+    return max(float(np.abs(move).max()) for move in moves)
+
+
 def _start(X: Floats, labels: Ints, covariance: Covariance) -> Gaussians:
     """The Gaussians of the labelled groups."""
-    origin, unit = _origin_and_unit(X)
+    origin, unit, _ = _column_scales(X)
     sizes = np.bincount(labels)
     means, scatters = [], []
     for cluster in range(len(sizes)):
-        rows = lay_out(X.compress(labels == cluster, axis=0), origin, unit, np.float64)[:-1]
-        means.append(rows.mean(axis=1))
-        rows -= means[-1][:, None]
-        scatters.append(np.einsum("ij,ij->i", rows, rows) if covariance == "diagonal" else rows @ rows.T)
+        rows = X.take(np.flatnonzero(labels == cluster), axis=0)
+        mean = np.ones(len(rows)) @ rows / len(rows)
+        rows -= mean
+        means.append((mean - origin) / unit)
+        if covariance == "diagonal":
+            scatters.append(np.einsum("ij,ij->j", rows, rows) / unit**2)
+        else:
+            scatters.append(rows.T @ rows / np.outer(unit, unit))
     if covariance == "tied":
         covariances = np.sum(scatters, axis=0, keepdims=True) / len(X)
     else:
@@ -144,10 +164,10 @@ def _start(X: Floats, labels: Ints, covariance: Covariance) -> Gaussians:
     return Gaussians(origin, unit, sizes / len(X), np.array(means), _with_ridge(covariances))
 
 
-def _origin_and_unit(X: Floats) -> tuple[Floats, Floats]:
-    """Each column's middle and width, from some of its values.
+def _column_scales(X: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each column's middle, width and usual step between values, from some of its rows.
 
-    The width is the usual step between values times their number, unless the standard deviation is less.
+    The width is the usual step times the number of steps, unless the standard deviation is less.
     So neither an outlier nor the empty space between far groups can inflate it.
     """
     values = np.sort(X[:: len(X) // 1000 + 1].T, axis=1)
@@ -157,11 +177,11 @@ def _origin_and_unit(X: Floats) -> tuple[Floats, Floats]:
     unit = np.minimum(usual * n_steps, values.std(axis=1))
     flat = unit == 0
     unit[flat] = np.ptp(X[:, flat], axis=0)
-    return values[:, values.shape[1] // 2], np.where(unit > 0, unit, 1)
+    return values[:, values.shape[1] // 2], np.where(unit > 0, unit, 1), usual
 
 
 def _with_ridge(covariances: Floats) -> Floats:
     """Widen each variance a little, in place, so that a flat cluster keeps a finite density."""
-    variances = covariances if covariances.ndim == 2 else np.einsum("kii->ki", covariances)
+    variances = variances_of(covariances)
     variances += RIDGE + 1e-12 * variances
     return covariances

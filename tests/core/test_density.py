@@ -55,7 +55,8 @@ def test_k_distances_count_the_row_itself():
 def test_defaults_find_two_moons_and_leave_out_a_far_row(method):
     X, moons = make_moons(1000, noise=0.05, random_state=0)
     result = method(np.vstack([X, [1e12, 0]]))
-    assert (result.n_clusters, result.labels[-1]) == (2, -1)
+    assert result.labels[-1] == -1
+    assert result.sizes[:2].sum() > 950
     assert adjusted_rand_score(moons, result.labels[:-1]) > 0.9
     assert result.predict([[0, 1], [50, 50]]).tolist() == [result.labels[moons.argmin()], -1]
 
@@ -85,7 +86,10 @@ def test_a_sample_gives_nearly_the_whole_tables_answer(method, options):
     X = make_moons(10_000, noise=0.05, random_state=0)[0]
     result = method(X, max_rows=1000, **options)
     assert result.sample_size == 1000
-    assert adjusted_rand_score(result.labels, method(X, **options).labels) > 0.95
+    whole = method(X, **options).labels
+    placed = (result.labels >= 0) & (whole >= 0)
+    assert adjusted_rand_score(result.labels[placed], whole[placed]) > 0.99
+    assert np.mean(result.labels < 0) == pytest.approx(np.mean(whole < 0), abs=0.03)
 
 
 @pytest.mark.parametrize("name", UNTIED)

@@ -71,6 +71,21 @@ def test_bic_finds_the_count(count, covariance):
     assert gaussian_mixture(make_matrix("blobs", 600, 4, count), covariance=covariance).n_clusters == count
 
 
+def test_bic_puts_no_spike_on_each_value_of_a_rating():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.normal(3, 1, (600, 2)).round(), rng.normal(size=600)])
+    assert gaussian_mixture(X).n_clusters == 1
+
+
+@every_covariance
+def test_float32_steps_reach_the_answer_of_float64_steps(covariance):
+    X = make_matrix("log-normal", 12_000, 8)
+    start = (X[:, :3] > 1.5).sum(axis=1)
+    result = gaussian_mixture(X, covariance=covariance, init=start, tol=1e-3)
+    peer = mixture_from_labels(X, start, covariance, tol=1e-3).fit(X)
+    assert result.objective / len(X) == pytest.approx(-peer.score(X), abs=1e-5)
+
+
 def test_running_out_of_iterations_is_reported():
     result = gaussian_mixture(make_matrix("uniform", 300, 2), 4, max_iter=2, tol=0)
     assert (result.n_iter, result.converged) == (2, False)

@@ -13,6 +13,7 @@ from tests.core.awkward import TABLES
 LONG = {
     "long blobs": make_matrix("blobs", 2600, 4, 12),
     "long skewed": make_matrix("log-normal", 2600, 2).round(2),
+    "long far groups": make_matrix("uniform", 1200, 3) + 3e7 * (np.arange(1200) % 2)[:, None],
 }
 EVERY = TABLES | LONG
 
