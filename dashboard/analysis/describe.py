@@ -1,0 +1,122 @@
+"""The clusters in words: a name and a sentence for each, from what sets it apart."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from clusterlab.dashboard.analysis.profiles import CategoryProfile, NumberProfile, profile_columns
+from clusterlab.dashboard.analysis.run import Analysis
+from clusterlab.dashboard.analysis.wording import number, percent, short_name
+
+NOTABLE = 0.5  # standard deviations from the overall mean
+EXTREME = 1.75
+MOST_NAME_LENGTH = 80
+
+
+@dataclass(frozen=True)
+class Trait:
+    """One way in which a cluster differs from the whole table."""
+
+    profile: NumberProfile | CategoryProfile
+    strength: float  # in standard deviations
+    tag: str  # "high income"
+    fact: str  # "median income 88 against 61 overall"
+
+
+@dataclass(frozen=True)
+class Description:
+    numbers: tuple[NumberProfile, ...]
+    categories: tuple[CategoryProfile, ...]
+    suggested_names: tuple[str, ...]
+
+    def names(self, edits: Mapping[int, str]) -> tuple[str, ...]:
+        return tuple(
+            edits.get(cluster, "").strip()[:MOST_NAME_LENGTH] or name
+            for cluster, name in enumerate(self.suggested_names)
+        )
+
+
+def describe(analysis: Analysis) -> Description:
+    result = analysis.clustering
+    numbers, categories = profile_columns(
+        analysis.table, analysis.features, result.labels, analysis.row_labels, result.n_clusters
+    )
+    names = _names([traits((*numbers, *categories), cluster) for cluster in range(result.n_clusters)])
+    if result.classes is not None and analysis.given is not None:
+        given = analysis.given.names
+        names = [given[code] if code >= 0 else name for code, name in zip(result.classes, names, strict=True)]
+    return Description(numbers, categories, tuple(names))
+
+
+def numbered(names: Sequence[str]) -> list[str]:
+    """The names as charts show them."""
+    return [f"{cluster} · {name}" for cluster, name in enumerate(names, start=1)]
+
+
+def traits(profiles: Sequence[NumberProfile | CategoryProfile], cluster: int, most: int = 10) -> list[Trait]:
+    """How the features set a cluster apart, the strongest first."""
+    features = [profile for profile in profiles if profile.is_feature]
+    features.sort(key=lambda profile: -_strength(profile, cluster)[0])
+    return [_trait(profile, cluster) for profile in features[:most]]
+
+
+def _strength(profile: NumberProfile | CategoryProfile, cluster: int) -> tuple[float, int]:
+    """How far the cluster stands out in the column and, for a category, in which level."""
+    if isinstance(profile, NumberProfile):
+        return abs(profile.contrasts[cluster]), 0
+    overall = np.array(profile.overall)
+    excess = (np.array(profile.shares[cluster]) - overall) / np.sqrt(overall * (1 - overall) + 1e-9)
+    return float(excess.max()), int(excess.argmax())
+
+
+def _trait(profile: NumberProfile | CategoryProfile, cluster: int) -> Trait:
+    strength, place = _strength(profile, cluster)
+    column = short_name(profile.column)
+    if isinstance(profile, CategoryProfile):
+        level, own, overall = profile.levels[place], profile.shares[cluster][place], profile.overall[place]
+        fact = f"{profile.column} is {level} in {percent(own)} against {percent(overall)} overall"
+        return Trait(profile, strength, f"{column} {short_name(level)}", fact)
+    side = "high" if profile.contrasts[cluster] > 0 else "low"
+    tag = f"{'very ' * (strength >= EXTREME)}{side} {column}"
+    # Counts and flags often share their median with the table, and then only the mean tells them apart.
+    kind, value, whole = ("median", profile.medians[cluster], profile.median)
+    if value == whole and strength >= NOTABLE:
+        kind, value, whole = "mean", profile.means[cluster], profile.mean
+    if value is None:
+        return Trait(profile, 0.0, tag, f"no values of {profile.column}")
+    step = abs(value - whole) if strength >= NOTABLE else profile.spread
+    own_text, whole_text = (_with_unit(number(figure, step=step), profile) for figure in (value, whole))
+    return Trait(profile, strength, tag, f"{kind} {profile.column} {own_text} against {whole_text} overall")
+
+
+def _with_unit(text: str, profile: NumberProfile) -> str:
+    unit = profile.unit
+    if not unit or unit in profile.column:
+        return text
+    return unit + text if unit in "$€£¥₹" else text + unit if unit == "%" else f"{text} {unit}"
+
+
+def sentence(share: float, own_traits: Sequence[Trait]) -> str:
+    telling = [trait for trait in own_traits[:3] if trait.strength >= NOTABLE] or own_traits[:1]
+    return "; ".join([f"{percent(share).capitalize()} of rows", *(trait.fact for trait in telling)]) + "."
+
+
+def _names(all_traits: list[list[Trait]]) -> list[str]:
+    """Two traits each; a third where two clusters would share a name; then a count."""
+
+    def name(own: list[Trait], length: int) -> str:
+        text = ", ".join(trait.tag for trait in own[:length] if trait.strength >= NOTABLE) or "near average"
+        return text[0].upper() + text[1:]
+
+    names = [name(own, 2) for own in all_traits]
+    names = [
+        name(own, 3) if names.count(old) > 1 else old for own, old in zip(all_traits, names, strict=True)
+    ]
+    seen: Counter[str] = Counter()
+    distinct = []
+    for text in names:
+        seen[text] += 1
+        distinct.append(f"{text} ({seen[text]})" if names.count(text) > 1 else text)
+    return distinct

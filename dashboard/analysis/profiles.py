@@ -1,0 +1,159 @@
+"""How each column differs between the clusters. Every figure is a group-by of the table's rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from clusterlab.core.arrays import Floats, Ints, cluster_means, cluster_sizes
+from clusterlab.dashboard.analysis.known import as_text
+from clusterlab.dashboard.tables.features import Features
+from clusterlab.dashboard.tables.table import Table
+
+MOST_LEVELS = 12
+MOST_DISTINCT_CODES = (
+    12  # a describing column of numbers with more values than this is summarised as a number
+)
+
+
+@dataclass(frozen=True)
+class NumberProfile:
+    column: str
+    unit: str | None
+    is_feature: bool
+    separation: float  # the share of its variance that lies between the clusters
+    contrasts: tuple[float, ...]  # per cluster, standard deviations from the overall mean
+    mean: float
+    median: float
+    spread: float  # the standard deviation
+    means: tuple[float | None, ...]
+    medians: tuple[float | None, ...]
+
+
+@dataclass(frozen=True)
+class CategoryProfile:
+    column: str
+    is_feature: bool
+    separation: float  # Cramér's V squared, which is on the same scale as a number's
+    levels: tuple[str, ...]  # the commonest
+    overall: tuple[float, ...]  # per level, its share of the rows that have a value
+    shares: tuple[tuple[float, ...], ...]  # the same per cluster
+
+
+def profile_columns(
+    table: Table, features: Features, labels: Ints, row_labels: Ints, n_clusters: int
+) -> tuple[tuple[NumberProfile, ...], tuple[CategoryProfile, ...]]:
+    """Profiles of the features and the describing columns, each kind in the table's order."""
+    as_numbers, as_categories = [], []
+    for name, assignment in features.roles.items():
+        kind, values = table.columns[name].kind, features.values[name]
+        if assignment.role not in ("feature", "describe", "class") or values.null_count() == len(values):
+            continue
+        if kind == "category" or (kind == "number" and _names_things(features, name)):
+            as_categories.append(name)
+        elif kind == "number" and not assignment.is_code:
+            as_numbers.append(name)
+        elif kind == "text" and assignment.role == "feature":
+            as_categories.append(name)
+    numbers = _number_profiles(table, features, as_numbers, labels, row_labels, n_clusters)
+    return numbers, tuple(_category_profile(features, name, row_labels, n_clusters) for name in as_categories)
+
+
+def _names_things(features: Features, name: str) -> bool:
+    assignment = features.roles[name]
+    if assignment.role == "feature":
+        return assignment.is_code
+    few_values = features.values[name].head(5000).n_unique() <= MOST_DISTINCT_CODES
+    return assignment.role == "class" or (assignment.is_code and few_values)
+
+
+def _number_profiles(
+    table: Table, features: Features, names: list[str], labels: Ints, row_labels: Ints, n_clusters: int
+) -> tuple[NumberProfile, ...]:
+    if not names:
+        return ()
+    # Positions stand in for users' names, which polars might read as patterns.
+    frame = pl.DataFrame([features.values[name].alias(str(i)) for i, name in enumerate(names)])
+    clustered = row_labels >= -1
+    rows = (frame if clustered.all() else frame.filter(clustered)).lazy()
+    groups = rows.with_columns(cluster=pl.Series(row_labels[clustered], dtype=pl.Int32)).group_by("cluster")
+    queries = [rows.mean(), rows.median(), rows.std(), groups.mean(), groups.median()]
+    tables = [np.asarray(result.to_numpy(), dtype=float) for result in pl.collect_all(queries)]
+    mean, median, spread = (np.nan_to_num(overall[0]) for overall in tables[:3])
+    means, medians = (_by_cluster(grouped, n_clusters) for grouped in tables[3:])
+
+    contrasts = np.nan_to_num((means - mean) / np.where(spread > 0, spread, np.inf))
+    prepared = _prepared_contrasts(features.matrix, labels, n_clusters)
+    place = {source: index for index, source in enumerate(features.sources)}
+    shares = cluster_sizes(labels, n_clusters) / len(labels)
+    profiles = []
+    for i, name in enumerate(names):
+        # A feature is judged as it was clustered, so that a long tail or a typo cannot hide a difference.
+        contrast = prepared[:, place[name]] if name in place else contrasts[:, i]
+        profile = NumberProfile(
+            column=name,
+            unit=table.columns[name].unit,
+            is_feature=name in place,
+            separation=min(1.0, float(shares @ contrast**2)),
+            contrasts=tuple(contrast.tolist()),
+            mean=float(mean[i]),
+            median=float(median[i]),
+            spread=float(spread[i]),
+            means=_with_gaps(means[:, i]),
+            medians=_with_gaps(medians[:, i]),
+        )
+        profiles.append(profile)
+    return tuple(profiles)
+
+
+def quantiles(values: pl.Series, row_labels: Ints, n_clusters: int) -> Floats:
+    """Each cluster's 5%, 25%, 50%, 75% and 95% points."""
+    rows = pl.DataFrame({"cluster": row_labels, "value": values}).filter(pl.col("cluster") >= 0)
+    points = [pl.quantile("value", at, "linear").alias(str(at)) for at in (0.05, 0.25, 0.5, 0.75, 0.95)]
+    return _by_cluster(rows.group_by("cluster").agg(points).to_numpy().astype(float), n_clusters)
+
+
+def _by_cluster(grouped: Floats, n_clusters: int) -> Floats:
+    """The rows of a group-by, whose first column is the cluster, in the clusters' order and without noise."""
+    ordered = np.full((n_clusters + 1, grouped.shape[1] - 1), np.nan)
+    ordered[grouped[:, 0].astype(int)] = grouped[:, 1:]
+    return ordered[:-1]
+
+
+def _with_gaps(values: Floats) -> tuple[float | None, ...]:
+    return tuple(None if np.isnan(value) else value for value in values.tolist())
+
+
+def _prepared_contrasts(X: Floats, labels: Ints, n_clusters: int) -> Floats:
+    thinned = X[:: max(1, len(X) // 50_000)]
+    spread = thinned.std(axis=0)
+    offsets = cluster_means(X, labels, n_clusters) - np.ones(len(X)) @ X / len(X)
+    is_held = cluster_sizes(labels, n_clusters)[:, None] > 0
+    return np.where(is_held, offsets / np.where(spread > 0, spread, np.inf), 0)
+
+
+def _category_profile(features: Features, name: str, row_labels: Ints, n_clusters: int) -> CategoryProfile:
+    pairs = pl.DataFrame({"level": features.values[name], "cluster": row_labels})
+    counted = pairs.drop_nulls().filter(pl.col("cluster") >= -1).group_by("level", "cluster").len()
+    commonest = counted.group_by("level").agg(pl.sum("len")).sort(["len", "level"], descending=[True, False])
+    levels = commonest["level"].head(MOST_LEVELS)
+    counts = np.zeros((n_clusters + 1, len(levels) + 1))  # noise and the other levels come last
+    place = counted["level"].replace_strict(levels, range(len(levels)), default=-1, return_dtype=pl.Int64)
+    np.add.at(counts, (counted["cluster"].to_numpy(), place.to_numpy()), counted["len"].to_numpy())
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    return CategoryProfile(
+        column=name,
+        is_feature=name in features.sources,
+        separation=_association(counts[:-1]),
+        levels=tuple(as_text(levels)),
+        overall=tuple((counts.sum(axis=0)[:-1] / max(counts.sum(), 1)).tolist()),
+        shares=tuple(tuple(row) for row in shares[:-1, :-1].tolist()),
+    )
+
+
+def _association(counts: Floats) -> float:
+    counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
+    if min(counts.shape) < 2:
+        return 0.0
+    phi_squared = (counts**2 / np.outer(counts.sum(axis=1), counts.sum(axis=0))).sum() - 1
+    return max(0.0, float(phi_squared / (min(counts.shape) - 1)))

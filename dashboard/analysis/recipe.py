@@ -1,0 +1,40 @@
+"""Every choice that, with the file, fixes a result."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from clusterlab.dashboard.tables.preparation import Preparation
+from clusterlab.dashboard.tables.table import ReadOptions
+
+Value = bool | int | float | str
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Plain data. Pages, the command and saved files all run one of these through the same code."""
+
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    preparation: Preparation = field(default_factory=Preparation)
+    method: str = "auto"
+    parameters: Mapping[str, Value] = field(default_factory=dict)  # only those that leave their default
+    seed: int = 0
+    marked: Mapping[str, tuple[int, ...]] = field(default_factory=dict)  # a name -> table rows, from 0
+
+    def with_parameters(self, **changes: Value | None) -> Self:
+        """None puts a parameter back to its default."""
+        merged = {**self.parameters, **changes}
+        return replace(self, parameters={name: value for name, value in merged.items() if value is not None})
+
+    def with_method_of(self, other: "Recipe") -> Self:
+        """This reading and preparation, with the other's method and settings."""
+        return replace(
+            self, method=other.method, parameters=other.parameters, seed=other.seed, marked=other.marked
+        )
+
+
+def fingerprint(*parts: object) -> str:
+    """A key that is equal exactly when the plain data in `parts` is."""
+    return hashlib.sha256(json.dumps(parts, default=vars, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,102 @@
+"""The tables that come with Clusterlab: public ones from `data/`, and simulated ones."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from clusterlab.core import planted_objects
+from clusterlab.dashboard.analysis.simulate import as_table
+from clusterlab.dashboard.analysis.workspace import Workspace
+from clusterlab.dashboard.errors import UserError
+
+DATA = Path(__file__).resolve().parents[2] / "data"
+
+
+@dataclass(frozen=True)
+class Sample:
+    key: str
+    title: str
+    about: str
+    read: Callable[[], bytes]
+
+    def open(self) -> Workspace:
+        return Workspace(self.read(), f"{self.key}.csv")
+
+
+def _customers() -> pl.DataFrame:
+    rng = np.random.default_rng(1)
+    # Per segment: its share, then typical yearly spend, orders, days since the last order and discount.
+    segments = np.array(
+        [[0.4, 180, 4, 40, 8], [0.25, 520, 22, 9, 27], [0.2, 90, 2, 260, 18], [0.15, 2400, 14, 14, 4]]
+    )
+    group = rng.choice(4, 800, p=segments[:, 0])
+    spend, orders, days, discount = (segments[group, 1:] * rng.lognormal(0, 0.27, (800, 4))).T
+    online = rng.random(800) < np.array([0.5, 0.9, 0.4, 0.2])[group]
+    return pl.DataFrame(
+        {
+            "customer": [f"C{number:04}" for number in range(1, 801)],
+            "spend": spend.round(2),
+            "orders": np.ceil(orders).astype(int),
+            "days since order": np.ceil(days).astype(int),
+            "discount (%)": discount.round(1),
+            "channel": np.where(online, "online", "shop"),
+        }
+    )
+
+
+def _moons() -> pl.DataFrame:
+    rng = np.random.default_rng(0)
+    angle, side = rng.uniform(0, np.pi, 500), rng.choice([-1, 1], 500)
+    x, y = side * np.array([np.cos(angle) - 0.5, np.sin(angle) - 0.25]) + rng.normal(0, 0.06, (2, 500))
+    return pl.DataFrame({"x": x.round(3), "y": y.round(3), "class": np.where(side > 0, "upper", "lower")})
+
+
+def _noise() -> pl.DataFrame:
+    return pl.DataFrame(np.random.default_rng(0).normal(size=(400, 4)).round(3), schema=list("abcd"))
+
+
+def _measurements() -> pl.DataFrame:
+    objects, groups = planted_objects(n_objects=300, n_columns=3)
+    return as_table(objects, ["mass", "radius", "velocity"], pl.Series("class", groups + 1))
+
+
+def _simulated(key: str, title: str, about: str, make: Callable[[], pl.DataFrame]) -> Sample:
+    return Sample(key, title, f"{about} Simulated.", lambda: make().write_csv().encode())
+
+
+def _public(key: str, title: str, about: str) -> Sample:
+    return Sample(key, title, about, partial(Path.read_bytes, DATA / f"{key}.csv"))
+
+
+FEATURED = (
+    _simulated("customers", "Customers", "Spending and orders of 800 customers.", _customers),
+    _public("penguins", "Penguins", "Bills, flippers and weights of three species."),
+    _public("iris", "Iris", "Petals and sepals of 150 flowers."),
+    _public("wine", "Wine", "Thirteen chemical measures of three cultivars."),
+    _simulated("measurements", "Error bars", "Three quantities, each with its error.", _measurements),
+    _simulated("moons", "Moons", "Two interlocked crescents that k-means gets wrong.", _moons),
+    _simulated("noise", "Pure noise", "Random numbers, with no groups to find.", _noise),
+)
+_OTHERS = (
+    _public("breast_cancer", "Breast cancer (diagnostic)", "Thirty measures of cell nuclei."),
+    _public("wisconsin", "Breast cancer (Wisconsin)", "Nine ratings of cell samples."),
+    _public("glass", "Glass", "The oxides in six kinds of glass."),
+    _public("haberman", "Haberman", "Survival after breast surgery."),
+    _public("bupa", "Bupa", "Blood tests and drinking."),
+    _public("contraceptive", "Contraceptive", "A survey of contraceptive choice."),
+    _public("balance", "Balance", "Weights and distances on a balance scale."),
+    _public("hepatitis", "Hepatitis", "Symptoms and tests, with many gaps."),
+    _public("heart", "Heart", "Heart disease tests from Cleveland."),
+    _public("vowel", "Vowel", "Eleven spoken English vowels."),
+)
+SAMPLES = {sample.key: sample for sample in (*FEATURED, *_OTHERS)}
+
+
+def find_sample(key: str) -> Sample:
+    if key not in SAMPLES:
+        raise UserError(f"There is no sample {key!r}. Choose one of {', '.join(SAMPLES)}.")
+    return SAMPLES[key]

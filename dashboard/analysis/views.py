@@ -1,0 +1,116 @@
+"""Where the rows fall on a map: on principal components, or on columns in their own units."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from clusterlab.core import pca
+from clusterlab.core.arrays import Flags, Floats, Ints, sample_rows
+from clusterlab.core.projection import Projection
+from clusterlab.dashboard.analysis.recipe import Recipe
+from clusterlab.dashboard.analysis.rows import column_values, first_rows
+from clusterlab.dashboard.analysis.workspace import Workspace, matrix_key
+from clusterlab.dashboard.tables.encoders import NumberEncoder
+from clusterlab.dashboard.tables.features import Features
+
+PCA_CELLS = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    positions: Floats  # per matrix row; NaN where a shown column has a gap
+    titles: tuple[str, ...]
+    log_axes: tuple[bool, ...]
+    ranges: tuple[tuple[float, float] | None, ...]  # set where unusual rows would squeeze the others
+    columns: tuple[str, ...] = ()  # empty for principal components
+    projection: Projection | None = None
+
+
+def drawable_columns(features: Features) -> list[str]:
+    """The columns of numbers that can be an axis, features first."""
+    names = [
+        name
+        for name, assignment in features.roles.items()
+        if assignment.role in ("feature", "describe") and features.values[name].dtype.is_float()
+    ]
+    return sorted(names, key=lambda name: features.roles[name].role != "feature")
+
+
+def natural_columns(features: Features, weights: Floats | None = None) -> tuple[str, ...]:
+    """The columns that count, if they are few enough to be the axes themselves."""
+    used = [name for index, name in enumerate(features.sources) if weights is None or weights[index] > 0]
+    return tuple(used) if len(used) <= 2 and set(used) <= set(drawable_columns(features)) else ()
+
+
+def view_of(
+    workspace: Workspace, recipe: Recipe, columns: Sequence[str] = (), weights: Floats | None = None
+) -> View:
+    """On the given columns; with none, on the principal components of the columns that have weight."""
+    features = workspace.features(recipe)
+    if columns:
+        return workspace.remember(lambda: _on_columns(features, columns), "view", columns, matrix_key(recipe))
+    unused = [] if weights is None else np.flatnonzero(weights == 0).tolist()
+    return workspace.remember(lambda: _on_components(features, unused), "pca", unused, matrix_key(recipe))
+
+
+def _on_components(features: Features, unused: list[int]) -> View:
+    X = features.matrix
+    sample = X[sample_rows(len(X), max(1000, PCA_CELLS // X.shape[1]), np.random.default_rng(0))]
+    sample[:, unused] = 0
+    projection = pca(sample, 2)
+    titles = [
+        f"Principal component {number} ({share:.0%} of the variance)"
+        for number, share in enumerate(projection.variance_shares, start=1)
+    ]
+    positions, titles = _at_least_two(projection.transform(X), titles)
+    return View(positions, tuple(titles), (False, False), (None, None), projection=projection)
+
+
+def _on_columns(features: Features, columns: Sequence[str]) -> View:
+    logged = {e.column for e in features.fitted.encoders if isinstance(e, NumberEncoder) and e.log_knee}
+    usual = ~features.unusual[first_rows(features)]
+    axes = [column_values(features, column) for column in columns]
+    log_axes = [name in logged and not (axis <= 0).any() for name, axis in zip(columns, axes, strict=True)]
+    ranges = [_usual_range(axis, usual, log) for axis, log in zip(axes, log_axes, strict=True)]
+    positions, titles = _at_least_two(np.column_stack(axes), list(columns))
+    return View(positions, tuple(titles), (*log_axes, False), (*ranges, None), tuple(columns))
+
+
+def _usual_range(values: Floats, usual: Flags, log: bool) -> tuple[float, float] | None:
+    shown = values[usual & ~np.isnan(values)]
+    if usual.all() or len(shown) == 0 or shown.min() == shown.max():
+        return None
+    low, high = float(shown.min()), float(shown.max())
+    return (low / 1.2, high * 1.2) if log else (low - 0.05 * (high - low), high + 0.05 * (high - low))
+
+
+def _at_least_two(positions: Floats, titles: list[str]) -> tuple[Floats, list[str]]:
+    """Rows on one axis would hide each other, so they are scattered along a hidden second one."""
+    if len(titles) > 1:
+        return positions, titles
+    return np.column_stack([positions, np.random.default_rng(0).random(len(positions))]), [*titles, ""]
+
+
+def place(view: View, features: Features, rows: Floats) -> Floats:
+    """Where rows of the matrix's space, such as centres, fall on a two-dimensional view of features."""
+    if view.projection is not None:
+        positions = view.projection.transform(rows)
+    else:
+        columns = [encoder.column for encoder in features.fitted.encoders]
+        in_units = dict(zip(columns, features.fitted.to_units(rows), strict=True))
+        positions = np.column_stack([in_units[column] for column in view.columns])
+    return positions if positions.shape[1] > 1 else np.column_stack([positions, np.full(len(rows), 0.5)])
+
+
+def inside(positions: Floats, xs: Sequence[float], ys: Sequence[float]) -> Ints:
+    """The rows within a polygon: a ray from such a row crosses its outline an odd number of times."""
+    x, y = positions[:, 0], positions[:, 1]
+    near = np.flatnonzero((x >= min(xs)) & (x <= max(xs)) & (y >= min(ys)) & (y <= max(ys)))
+    near = near[np.argsort(y[near])]
+    x, y, odd = x[near], y[near], np.zeros(len(near), dtype=bool)
+    for x0, y0, x1, y1 in zip(xs, ys, np.roll(xs, 1), np.roll(ys, 1), strict=True):
+        if y0 != y1:
+            level = slice(*np.searchsorted(y, sorted((y0, y1))))
+            odd[level] ^= x[level] < x0 + (y[level] - y0) * (x1 - x0) / (y1 - y0)
+    return np.sort(near[odd])

@@ -1,0 +1,177 @@
+"""Maps of the rows: coloured by cluster, with error marks, or replayed step by step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import plotly.graph_objects as go
+
+from clusterlab.core.arrays import Floats, Ints, cluster_means
+from clusterlab.dashboard.charts.theme import INK, color_of, faded, figure, plain, shape_of
+
+# A page can draw only eight WebGL charts, so they are kept for maps that SVG would make slow.
+MOST_SVG_POINTS = 5000
+MOST_IN_LEGEND = 12
+MOST_DRAWN_APART = 70
+
+ErrorMarks = Literal["bars", "boxes", "clouds"]
+
+
+@dataclass(frozen=True, eq=False)
+class Dots:
+    """The rows to draw."""
+
+    positions: Floats  # (dots, 2 or 3)
+    titles: Sequence[str]  # one per axis
+    names: Sequence[str]  # one per dot, shown on hover
+    log_axes: Sequence[bool] = (False, False, False)
+    ranges: Sequence[tuple[float, float] | None] = (None, None, None)
+
+
+def cluster_map(
+    dots: Dots,
+    labels: Ints,
+    names: Sequence[str],
+    *,
+    centers: Floats | None = None,
+    certainty: Floats | None = None,
+    colors: Sequence[int] | None = None,
+    unassigned: str = "Noise",
+    height: int = 460,
+    legend: bool = True,
+) -> go.Figure:
+    """One trace per cluster. Less certain rows are smaller. `colors` lends clusters another run's look."""
+    size = float(np.clip(60 / len(labels) ** 0.3, 3, 9))
+    hover = np.array([plain(name) for name in dots.names], dtype=object)
+    if len(names) > MOST_DRAWN_APART:
+        labels, names = np.minimum(labels, MOST_DRAWN_APART), [*names[:MOST_DRAWN_APART], "Smaller clusters"]
+    traces = []
+    for cluster in range(-1, len(names)):
+        rows = labels == cluster
+        if not rows.any():
+            continue
+        look = cluster if colors is None or cluster < 0 else colors[cluster]
+        marker: dict[str, Any] = {"color": color_of(look), "symbol": shape_of(look), "size": size}
+        extra: dict[str, Any] = {"hovertemplate": "%{text}"}
+        if certainty is not None:
+            share = certainty[rows].astype(np.float32)
+            marker |= {"size": size * (0.25 + 0.9 * share**2), "line": {"width": 0}}
+            extra = {"customdata": share, "hovertemplate": "%{text}<br>membership %{customdata:.0%}"}
+        name = plain(names[cluster], 44) if cluster >= 0 else unassigned
+        look_of = {"marker": marker, "opacity": 0.8, "name": name, "text": hover[rows]}
+        traces.append(_scatter(dots.positions[rows], len(labels), **look_of, **extra))
+    if centers is not None:
+        traces.append(_center_marks(centers[:MOST_DRAWN_APART], len(labels), colors))
+    return _framed(traces, dots, height, showlegend=legend and len(names) <= MOST_IN_LEGEND)
+
+
+def add_error_marks(chart: go.Figure, marks: Floats, labels: Ints, kind: ErrorMarks) -> go.Figure:
+    """Draw marks under the dots. `marks` is (dots, points, 2): a path for each dot, or a cloud."""
+    breaks = np.full((len(marks), 1, 2), np.nan)
+    paths = np.concatenate([marks, breaks], axis=1)
+    dots = chart.data
+    for cluster in np.unique(labels):
+        color = faded(color_of(int(cluster)), 0.35)
+        chart.add_trace(
+            _scatter(
+                paths[labels == cluster].reshape(-1, 2),
+                paths.size // 2 if kind == "clouds" else len(paths),
+                mode="markers" if kind == "clouds" else "lines",
+                marker={"color": color, "size": 3},
+                line={"color": color, "width": 1},
+                hoverinfo="skip",
+                showlegend=False,
+            )
+        )
+    chart.data = chart.data[len(dots) :] + chart.data[: len(dots)]
+    return chart
+
+
+def replay(dots: Dots, centers: Floats, labels: Ints, steps: Sequence[int]) -> go.Figure:
+    """An animation: `centers` is (frames, clusters, 2), and `labels` is (frames, dots)."""
+
+    def scene(frame: int) -> list[Any]:
+        marker = {
+            "color": [color_of(label) for label in labels[frame]],
+            "symbol": [shape_of(label) for label in labels[frame]],
+            "size": 6,
+        }
+        trail = np.concatenate([centers[: frame + 1], np.full((1, *centers.shape[1:]), np.nan)])
+        line = {"color": color_of(-1), "width": 2}
+        return [
+            _scatter(dots.positions, 0, marker=marker, opacity=0.7, hoverinfo="skip"),
+            _scatter(trail.transpose(1, 0, 2).reshape(-1, 2), 0, mode="lines", line=line, hoverinfo="skip"),
+            _center_marks(centers[frame], 0),
+        ]
+
+    def go_to(frames: list[str] | None, milliseconds: int) -> dict[str, Any]:
+        timing = {"frame": {"duration": milliseconds}, "transition": {"duration": 0}, "mode": "immediate"}
+        return {"method": "animate", "args": [frames, timing]}
+
+    play = {"type": "buttons", "showactive": False, "x": 0, "xanchor": "left", "y": 1.1}
+    button = {"bgcolor": "#F3F6F9", "font": {"color": INK}}
+    chart = _framed(
+        scene(0),
+        dots,
+        500,
+        updatemenus=[{**play, **button, "buttons": [{"label": "▶ Play", **go_to(None, 450)}]}],
+        sliders=[
+            {
+                "currentvalue": {"prefix": "Step "},
+                "pad": {"t": 40},
+                "steps": [{"label": str(step), **go_to([str(step)], 0)} for step in steps],
+            }
+        ],
+    )
+    chart.frames = [go.Frame(data=scene(frame), name=str(step)) for frame, step in enumerate(steps)]
+    return chart
+
+
+def map_centers(positions: Floats, labels: Ints, n_clusters: int) -> Floats:
+    """Where each cluster's mean falls on the map. An empty cluster is not drawn."""
+    drawn = np.where(np.isfinite(positions).all(axis=1), labels, -1)
+    centers = cluster_means(np.nan_to_num(positions), drawn, n_clusters)
+    return np.where(np.isin(np.arange(n_clusters), drawn)[:, None], centers, np.nan)
+
+
+def _center_marks(centers: Floats, n_dots: int, colors: Sequence[int] | None = None) -> Any:
+    looks = range(len(centers)) if colors is None else colors[: len(centers)]
+    ring = {"color": [color_of(look) for look in looks], "width": 2.5}
+    return _scatter(
+        centers,
+        n_dots,
+        mode="markers+text",
+        text=[str(cluster + 1) for cluster in range(len(centers))],
+        textposition="middle center",
+        textfont={"color": INK, "size": 12},
+        marker={"size": 21 if centers.shape[1] == 2 else 11, "color": "#FFFFFF", "line": ring},
+        hovertemplate="Centre of cluster %{text}<extra></extra>",
+        showlegend=False,
+    )
+
+
+def _scatter(positions: Floats, n_dots: int, *, mode: str = "markers", **options: Any) -> Any:
+    if positions.shape[1] == 3:
+        marker = options.pop("marker")
+        shape = marker.get("symbol", "circle")  # 3-D charts have no triangles
+        solid = {"triangle-up": "square-open", "triangle-down": "diamond-open"}.get(shape, shape)
+        marker = marker | {"symbol": solid, "size": np.multiply(marker["size"], 0.6)}
+        x, y, z = positions.T
+        return go.Scatter3d(x=x, y=y, z=z, mode=mode, marker=marker, **options)
+    trace = go.Scattergl if n_dots > MOST_SVG_POINTS else go.Scatter
+    return trace(x=positions[:, 0], y=positions[:, 1], mode=mode, **options)
+
+
+def _framed(traces: Sequence[Any], dots: Dots, height: int, **layout: Any) -> go.Figure:
+    axes: dict[str, Any] = {}
+    for name, title, log, span in zip("xyz", dots.titles, dots.log_axes, dots.ranges, strict=False):
+        axis = {
+            "title": {"text": plain(title, 44)},
+            "type": "log" if log else "linear",
+            "visible": bool(title),
+        }
+        axes[f"{name}axis"] = axis | {"range": None if span is None else np.log10(span) if log else span}
+    if len(axes) == 3:
+        return figure(traces, height=height, scene=axes, **layout)
+    return figure(traces, height=height, dragmode="lasso", **axes, **layout)

@@ -1,0 +1,179 @@
+"""Charts that say what the clusters are like."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from clusterlab.core.arrays import Floats, Ints
+from clusterlab.dashboard.charts.theme import (
+    ACCENT,
+    DIVERGING,
+    GREY,
+    INK,
+    color_of,
+    faded,
+    figure,
+    named_axis,
+    plain,
+    shape_of,
+)
+
+
+def bars(
+    names: Sequence[str],
+    values: Sequence[float] | Floats,
+    *,
+    title: str,
+    texts: Sequence[str],
+    colors: Sequence[str] | str = ACCENT,
+    most: int = 26,
+) -> go.Figure:
+    """Named horizontal bars, the first on top."""
+    trace = go.Bar(
+        x=list(values),
+        y=list(range(len(names))),
+        orientation="h",
+        marker={"color": colors},
+        text=list(texts),
+        textposition="outside",
+        cliponaxis=False,
+        hovertext=[plain(name, 120) for name in names],
+        hovertemplate="%{hovertext}: %{text}<extra></extra>",
+    )
+    longest = max(values, default=0) or 1
+    return figure(
+        [trace],
+        x=title,
+        height=70 + (32 if len(names) < 12 else 22) * len(names),
+        xaxis={"range": [0, 1.45 * longest], "showticklabels": False, "showgrid": False},
+        yaxis=named_axis(names, most=most, autorange="reversed"),
+    )
+
+
+def size_bars(sizes: Sequence[int], n_noise: int) -> go.Figure:
+    """The largest clusters, and the noise."""
+    shown = dict(enumerate(sizes[:20])) | ({-1: n_noise} if n_noise else {})
+    clusters, counts = list(shown), list(shown.values())
+    return bars(
+        [f"Cluster {cluster + 1}" if cluster >= 0 else "Noise" for cluster in clusters],
+        counts,
+        title="Rows",
+        texts=[f"{count:,} ({count / (sum(sizes) + n_noise):.0%})" for count in counts],
+        colors=[color_of(cluster) for cluster in clusters],
+    )
+
+
+def profile_heat_map(
+    columns: Sequence[str], names: Sequence[str], contrasts: Floats, texts: Sequence[Sequence[str]]
+) -> go.Figure:
+    """Columns down, clusters across. `contrasts` colours the cells and `texts` fills them."""
+    trace = go.Heatmap(
+        z=contrasts,
+        text=texts,
+        texttemplate="%{text}" if len(names) <= 12 else None,
+        textfont={"color": INK},
+        customdata=[[f"{plain(name)}<br>{plain(column)}" for name in names] for column in columns],
+        hovertemplate="%{customdata}: %{text} (%{z:+.1f} SD)<extra></extra>",
+        colorscale=DIVERGING,
+        zmin=-2,
+        zmax=2,
+        showscale=False,
+        xgap=2,
+        ygap=2,
+    )
+    numbers = [str(cluster + 1) for cluster in range(len(names))]
+    return figure(
+        [trace],
+        x="Cluster",
+        height=80 + 30 * len(columns),
+        xaxis=named_axis(numbers, side="top", tickangle=0),
+        yaxis=named_axis(columns, autorange="reversed"),
+    )
+
+
+def radar(columns: Sequence[str], names: Sequence[str], contrasts: Floats) -> go.Figure:
+    """`contrasts` is (columns, clusters), in standard deviations from the overall mean."""
+    angles = np.linspace(0, 360, len(columns) + 1)
+    traces = [
+        go.Scatterpolar(
+            r=np.append(values, values[0]),
+            theta=angles,
+            name=plain(name, 44),
+            line={"color": color_of(cluster)},
+            marker={"symbol": shape_of(cluster), "size": 8},
+            hovertemplate="%{r:+.1f} SD",
+        )
+        for cluster, (name, values) in enumerate(zip(names, contrasts.T, strict=True))
+    ]
+    spokes = {"tickvals": angles[:-1], "ticktext": [plain(column, 18) for column in columns], "rotation": 90}
+    grid = {"gridcolor": faded(GREY, 0.3), "linecolor": faded(GREY, 0.3)}
+    reach = [contrasts.min() - 0.5, contrasts.max() + 0.2]
+    return figure(
+        traces,
+        height=440,
+        showlegend=len(names) <= 12,
+        margin={"l": 70, "r": 70, "t": 30, "b": 30},
+        polar={
+            "bgcolor": "rgba(0,0,0,0)",
+            "angularaxis": spokes | grid,
+            "radialaxis": {"range": reach} | grid,
+        },
+    )
+
+
+def box_plots(column: str, names: Sequence[str], quantiles: Floats, *, log: bool = False) -> go.Figure:
+    """`quantiles` is (clusters, 5): the whiskers' ends, the quartiles and the median, in rising order."""
+    parts = ("lowerfence", "q1", "median", "q3", "upperfence")
+    traces = [
+        go.Box(
+            y=[cluster],
+            orientation="h",
+            name=plain(name),
+            marker={"color": color_of(cluster)},
+            hoverinfo="x",
+            **{part: [value] for part, value in zip(parts, values, strict=True)},
+        )
+        for cluster, (name, values) in enumerate(zip(names, quantiles, strict=True))
+    ]
+    return figure(
+        traces,
+        x=column,
+        height=90 + 34 * len(names),
+        xaxis={"type": "log" if log else "linear", "showgrid": True},
+        yaxis=named_axis(names, autorange="reversed"),
+    )
+
+
+def grid(
+    values: Floats | Ints,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    *,
+    text: str,
+    top: float | None = None,
+    x: str = "",
+    y: str = "",
+) -> go.Figure:
+    """A table of numbers, shaded by size."""
+    trace = go.Heatmap(
+        z=values,
+        texttemplate=text if len(columns) <= 15 else None,
+        textfont={"color": INK},
+        customdata=[[f"{plain(row)}<br>{plain(column)}" for column in columns] for row in rows],
+        hovertemplate=f"%{{customdata}}: {text}<extra></extra>",
+        colorscale=[[0, "#F2F5F8"], [1, "#4A97D2"]],
+        zmin=0,
+        zmax=values.max() if top is None else top,
+        showscale=False,
+        xgap=2,
+        ygap=2,
+    )
+    return figure(
+        [trace],
+        x=x,
+        y=y,
+        height=130 + (34 if len(rows) < 12 else 20) * len(rows),
+        xaxis=named_axis(columns, most=20),
+        yaxis=named_axis(rows, autorange="reversed"),
+    )

@@ -1,0 +1,109 @@
+"""The maps of an analysis: which rows are drawn, and what goes with each."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from clusterlab.core import UncertainObjects
+from clusterlab.core.arrays import Floats, Ints
+from clusterlab.core.rules import NearestCenter, Projected
+from clusterlab.dashboard.analysis.describe import numbered
+from clusterlab.dashboard.analysis.recipe import Recipe
+from clusterlab.dashboard.analysis.rows import name_objects
+from clusterlab.dashboard.analysis.run import Analysis
+from clusterlab.dashboard.analysis.sampling import sample_by_cluster
+from clusterlab.dashboard.analysis.views import View, place
+from clusterlab.dashboard.analysis.workspace import Workspace
+from clusterlab.dashboard.charts import maps
+from clusterlab.dashboard.tables.features import Features
+
+MOST_DOTS = 20_000
+MOST_MARKED = 1500
+MOST_REPLAYED = 1000
+MOST_FRAMES = 25
+CLOUD_POINTS = 20
+
+
+def dots_of(workspace: Workspace, recipe: Recipe, view: View, rows: Ints) -> maps.Dots:
+    names = name_objects(workspace, recipe, rows)
+    return maps.Dots(view.positions[rows], view.titles, names, view.log_axes, view.ranges)
+
+
+def analysis_map(
+    workspace: Workspace,
+    analysis: Analysis,
+    names: Sequence[str],
+    view: View,
+    *,
+    most: int = MOST_DOTS,
+    marks: maps.ErrorMarks | None = None,
+    **options: Any,
+) -> go.Figure:
+    """`options` are those of `cluster_map`."""
+    result, objects = analysis.clustering, analysis.features.objects
+    rows = sample_by_cluster(result.labels, most)[0]
+    chart = maps.cluster_map(
+        dots_of(workspace, analysis.recipe, view, rows),
+        result.labels[rows],
+        numbered(names),
+        centers=maps.map_centers(view.positions, result.labels, result.n_clusters),
+        certainty=None if result.memberships is None else result.memberships[rows].max(axis=1),
+        **options,
+    )
+    if marks and objects is not None:
+        rows = sample_by_cluster(result.labels, MOST_MARKED)[0]
+        paths = error_marks(objects.take(rows), view, analysis.features, marks)
+        looks = np.append(options.get("colors", np.arange(result.n_clusters)), -1)
+        maps.add_error_marks(chart, paths, looks[result.labels[rows]], marks)
+    return chart
+
+
+def error_marks(objects: UncertainObjects, view: View, features: Features, kind: maps.ErrorMarks) -> Floats:
+    """(objects, points, 2): crosses or boxes of one standard error, or clouds of likely positions."""
+    errors = np.sqrt(np.where(objects.gaps, 0, objects.variances))
+    if kind == "clouds" or (kind == "boxes" and objects.samples is not None):
+        cloud = place(view, features, _cloud(objects, errors)).reshape(len(objects), -1, 2)
+        return cloud if kind == "clouds" else _boxes(cloud.min(axis=1), cloud.max(axis=1))
+    middle = place(view, features, objects.values)
+    if view.projection is None:
+        low, high = (place(view, features, objects.values + side * errors) for side in (-1, 1))
+    else:
+        reach = np.sqrt(errors**2 @ view.projection.axes**2)
+        low, high = middle - reach, middle + reach
+    if kind == "boxes":
+        return _boxes(low, high)
+    x, y = middle.T
+    corners = [(low[:, 0], y), (high[:, 0], y), (x, y), (x, low[:, 1]), (x, high[:, 1])]
+    return np.array(corners).transpose(2, 0, 1)
+
+
+def _boxes(low: Floats, high: Floats) -> Floats:
+    (left, bottom), (right, top) = low.T, high.T
+    corners = [(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)]
+    return np.array(corners).transpose(2, 0, 1)
+
+
+def _cloud(objects: UncertainObjects, errors: Floats) -> Floats:
+    """The same number of points for each object, one object after another: its samples, or else draws."""
+    if objects.samples is None or objects.owners is None:
+        noise = np.random.default_rng(0).standard_normal((len(objects), CLOUD_POINTS, errors.shape[1]))
+        return (objects.values[:, None] + errors[:, None] * noise).reshape(-1, errors.shape[1])
+    counts = np.bincount(objects.owners)[:, None]
+    picks = counts.cumsum()[:, None] - counts + np.arange(CLOUD_POINTS) * counts // CLOUD_POINTS
+    return objects.samples[picks.ravel()]
+
+
+def replay_map(workspace: Workspace, analysis: Analysis, view: View, path: Floats) -> go.Figure:
+    """The centres' `path`, with each row in the colour of the centre then nearest to it."""
+    features, rule = analysis.features, analysis.clustering.rule
+    rows = sample_by_cluster(analysis.clustering.labels, MOST_REPLAYED)[0]
+    steps = np.arange(len(path))
+    if len(steps) > MOST_FRAMES:  # most of the movement is in the first steps
+        steps = np.unique(np.geomspace(1, len(path), MOST_FRAMES).round().astype(int) - 1)
+    project = rule.project if isinstance(rule, Projected) else np.asarray
+    labels = [NearestCenter(project(path[step])).assign(project(features.matrix[rows])) for step in steps]
+    centers = np.array([place(view, features, path[step]) for step in steps])
+    dots = dots_of(workspace, analysis.recipe, view, rows)
+    return maps.replay(dots, centers, np.array(labels), steps.tolist())

@@ -1,0 +1,52 @@
+"""The `clusterlab` command."""
+
+import importlib
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from clusterlab.dashboard.errors import UserError
+
+APP = Path(__file__).resolve().parent.parent / "app.py"
+COMMANDS = ("inspect", "run", "methods")
+
+
+class Commands(click.Group):
+    """Each command is the function of its name in the module of its name, imported only when it is used."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UserError as error:
+            raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise click.ClickException(f"{error.filename or 'A file'}: {error.strerror or error}.") from None
+
+
+@click.group(cls=Commands, invoke_without_command=True)
+@click.option(
+    "--host", default="127.0.0.1", show_default=True, help="The address that the dashboard listens on."
+)
+@click.option("--port", type=click.IntRange(1, 65535), help="Its port.  [default: the first free from 8501]")
+@click.version_option(package_name="clusterlab")
+@click.pass_context
+def main(context: click.Context, host: str, port: int | None) -> None:
+    """Find the groups in a table. With no command, serve the dashboard."""
+    if context.invoked_subcommand is None:
+        from streamlit.web.cli import main as streamlit
+
+        ports = ["--server.port", str(port)] if port else []
+        sys.exit(streamlit(["run", str(APP), "--server.address", host, *ports], prog_name="streamlit"))

@@ -1,0 +1,134 @@
+"""`clusterlab run`: cluster a file."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from clusterlab.core.scaling import Scale
+from clusterlab.dashboard.analysis.catalogue import METHODS
+from clusterlab.dashboard.analysis.describe import sentence, traits
+from clusterlab.dashboard.analysis.recipe import Recipe, Value
+from clusterlab.dashboard.analysis.results import exported
+from clusterlab.dashboard.analysis.run import Analysis
+from clusterlab.dashboard.analysis.scores import class_scores, silhouettes
+from clusterlab.dashboard.analysis.selection import with_features
+from clusterlab.dashboard.analysis.summary import description_of, finding_of
+from clusterlab.dashboard.analysis.trust import dropped_columns
+from clusterlab.dashboard.analysis.workspace import Workspace
+from clusterlab.dashboard.cli.files import (
+    INPUT,
+    OUTPUT,
+    json_option,
+    read_bytes,
+    reading_options,
+    refuse_overwriting,
+    writing,
+)
+from clusterlab.dashboard.tables.export import to_csv, to_xlsx
+from clusterlab.dashboard.tables.preparation import ErrorKind, Gaps, Preparation
+from clusterlab.dashboard.tables.table import ReadOptions
+
+
+def _pairs(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    for text in texts:
+        if "=" not in text:
+            raise click.BadParameter(f"{text!r} must have the form NAME=VALUE.")
+    return dict(text.rsplit("=", 1) for text in texts)
+
+
+def _pair_option(*names: str, metavar: str, help: str) -> Any:
+    return click.option(*names, multiple=True, callback=_pairs, metavar=metavar, help=f"{help} Repeatable.")
+
+
+@click.command()
+@click.argument("file", type=INPUT)
+@click.option("--method", type=click.Choice(list(METHODS)), default="auto", show_default=True, metavar="NAME")
+@click.option("--k", type=int, help="The number of clusters.  [default: chosen from the data]")
+@_pair_option("--set", "settings", metavar="NAME=VALUE", help="A setting; see `clusterlab methods`.")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+@click.option("--column", "columns", multiple=True, help="Cluster on these columns only. Repeatable.")
+@click.option("--label", help="The column of known classes. It is scored against, and guides `guided`.")
+@_pair_option("--role", "roles", metavar="COLUMN=ROLE", help="feature, identifier, describe or ignored.")
+@click.option("--scale", type=click.Choice(get_args(Scale)), default="zscore", show_default=True)
+@click.option("--gaps", type=click.Choice(get_args(Gaps)), default="fill", show_default=True)
+@_pair_option("--error", "error_of", metavar="ERROR=COLUMN", help="Pair an error column with its values.")
+@click.option("--error-kind", type=click.Choice(get_args(ErrorKind)), default="sd", show_default=True)
+@click.option("--errors/--no-errors", "use_errors", default=True, help="Whether the table's errors count.")
+@click.option("--group-by", metavar="COLUMN", help="Rows that share this ID are replicates of one object.")
+@click.option("--group-cut", metavar="TEXT", help="The ID is what stands before the last TEXT, such as _.")
+@click.option("--reduce", is_flag=True, help="Leave out redundant columns (attribute reduction).")
+@reading_options
+@click.option("--out", type=OUTPUT, help="Write every row with its cluster, as CSV or .xlsx.")
+@json_option
+def run(
+    file: Path,
+    method: str,
+    k: int | None,
+    settings: dict[str, Value],
+    seed: int,
+    columns: tuple[str, ...],
+    label: str | None,
+    reading: ReadOptions,
+    out: Path | None,
+    as_json: bool,
+    **preparing: Any,
+) -> None:
+    """Cluster FILE."""
+    refuse_overwriting([file], [out])
+    workspace = Workspace(read_bytes(file), file.name)
+    if label:
+        preparing["roles"][label] = "class"
+    recipe = Recipe(reading, Preparation(**preparing), method, settings, seed)
+    if k is not None:
+        recipe = recipe.with_parameters(n_clusters=k)
+    if columns:
+        recipe = replace(
+            recipe, preparation=with_features(workspace.table(recipe), recipe.preparation, columns)
+        )
+    analysis = workspace.analyse(recipe)
+    report = _report(workspace, analysis)
+    if out:
+        write = to_xlsx if out.suffix.lower() == ".xlsx" else to_csv
+        with writing(out) as stream:
+            stream.write(write(exported(analysis, report["names"]), analysis.table.options))
+    click.echo(json.dumps(report, indent=2) if as_json else _in_words(report))
+
+
+def _report(workspace: Workspace, analysis: Analysis) -> dict[str, Any]:
+    finding, description = finding_of(workspace, analysis), description_of(workspace, analysis)
+    result, n_clustered = analysis.clustering, analysis.table.n_rows - analysis.n_left_out
+    profiles, dropped = (*description.numbers, *description.categories), dropped_columns(analysis)
+    return {
+        "method": analysis.method.key,
+        "k": result.n_clusters,
+        "sizes": analysis.sizes,
+        "noise": analysis.n_noise,
+        "left_out": analysis.n_left_out,
+        "silhouette": silhouettes(analysis).mean,
+        "verdict": finding.verdict,
+        "headline": finding.headline,
+        "choice": finding.choice,
+        "objective": result.objective,
+        "iterations": result.n_iter,
+        "converged": result.converged,
+        "features": [name for name in dict.fromkeys(analysis.features.sources) if name not in dropped],
+        "names": description.suggested_names,
+        "sentences": [
+            sentence(size / n_clustered, traits(profiles, cluster))
+            for cluster, size in enumerate(analysis.sizes)
+        ],
+        "against_class": {name.lower(): score for name, score in class_scores(analysis).items()},
+        "notes": [*analysis.table.notes, *(step.text for step in analysis.features.steps), *finding.cautions],
+    }
+
+
+def _in_words(report: dict[str, Any]) -> str:
+    lines = [f"{report['headline']}.", report["choice"], ""]
+    for number, (name, text) in enumerate(zip(report["names"], report["sentences"], strict=True), start=1):
+        lines += [f"{number}. {name}", f"   {text}"]
+    scores = {"silhouette": report["silhouette"], **report["against_class"]}
+    lines += ["", "  ".join(f"{name} {score:.2f}" for name, score in scores.items() if score is not None)]
+    return "\n".join([*lines, *(f"- {note}" for note in report["notes"])])

@@ -1,0 +1,75 @@
+"""Charts, tables and tabs, shown the same way on every page."""
+
+from collections.abc import Callable, Mapping
+from pathlib import PurePath
+from typing import Any
+
+import plotly.graph_objects as go
+import polars as pl
+import streamlit as st
+
+from clusterlab.core.arrays import Ints
+from clusterlab.dashboard.analysis.recipe import Recipe
+from clusterlab.dashboard.analysis.rows import typed_cells
+from clusterlab.dashboard.analysis.workspace import Workspace
+from clusterlab.dashboard.tables.export import to_csv
+from clusterlab.dashboard.ui import state
+
+MOST_ROWS = 1000
+MOST_COLUMNS = 100
+
+
+def chart(figure: go.Figure, about: str, *, key: str | None = None, **options: Any) -> Any:
+    """`about` is read out in place of the chart. Its toolbar saves it in the format chosen on the Share page."""
+    image = {
+        "format": state.session().choices.get("Chart format", "PNG").lower(),
+        "filename": "chart",
+        "scale": 3,
+    }
+    config = {
+        "displaylogo": False,
+        "toImageButtonOptions": image,
+        "modeBarButtonsToRemove": ["sendChartToCloud"],
+    }
+    return st.plotly_chart(figure, key=key or about, alt=about, config=config, **options)
+
+
+def table(frame: pl.DataFrame, **options: Any) -> None:
+    st.dataframe(frame[:MOST_ROWS, :MOST_COLUMNS], hide_index=True, placeholder="", **options)
+    if frame.height > MOST_ROWS or frame.width > MOST_COLUMNS:
+        shown = f"{min(frame.height, MOST_ROWS):,} rows and {min(frame.width, MOST_COLUMNS):,} columns"
+        st.caption(f"The first {shown} are shown.")
+
+
+def rows(workspace: Workspace, recipe: Recipe, numbers: Ints, added: pl.DataFrame, name: str) -> None:
+    """Some of the table's rows as typed, after the columns in `added`, with a download of them all."""
+    cells, options = typed_cells(workspace, recipe), workspace.table(recipe).options
+
+    def listed(count: int) -> pl.DataFrame:
+        lead = pl.DataFrame({"row": numbers[:count] + 1}).hstack(added.head(count))
+        taken = {column.casefold() for column in cells.columns}
+        lead.columns = [f"[{column}]" if column.casefold() in taken else column for column in lead.columns]
+        return lead.hstack(cells[numbers[:count]])
+
+    table(listed(MOST_ROWS + 1))
+    download(
+        f"Download these {len(numbers):,} rows", lambda: to_csv(listed(len(numbers)), options), f"{name}.csv"
+    )
+
+
+def download(label: str, make: Callable[[], bytes], file_name: str, **options: Any) -> None:
+    """A button whose file is made only when it is pressed."""
+    options = {"icon": ":material/download:", "key": f"download-{file_name}", **options}
+    st.download_button(label, make, file_name=file_name, on_click="ignore", **options)
+
+
+def file_name(workspace: Workspace, ending: str) -> str:
+    return f"{PurePath(workspace.name).stem}{ending}"
+
+
+def tabs(key: str, parts: Mapping[str, Callable[[], None]]) -> None:
+    """Only the open tab's work is done."""
+    for tab, draw in zip(st.tabs(list(parts), key=key, on_change="rerun"), parts.values(), strict=True):
+        if tab.open:
+            with tab:
+                draw()

@@ -1,0 +1,89 @@
+"""Getting a table in: a file, pasted cells or a sample."""
+
+import streamlit as st
+
+from clusterlab.dashboard.analysis.samples import FEATURED, SAMPLES, Sample
+from clusterlab.dashboard.analysis.wording import counted
+from clusterlab.dashboard.analysis.workspace import Workspace
+from clusterlab.dashboard.limits import current_limits, is_hosted
+from clusterlab.dashboard.ui import state
+from clusterlab.dashboard.ui.text import literal, note
+
+
+def open_sample(sample: Sample) -> None:
+    state.open_file(sample.open(), sample=sample.key)
+
+
+def open_bytes(data: bytes, name: str) -> None:
+    state.open_file(Workspace(data, name))
+
+
+def welcome() -> None:
+    st.title("Find the groups in your table", anchor=False)
+    st.markdown(
+        "Drop a file. Clusterlab tells you whether it holds groups, what they are in your own units, "
+        "and how far to trust them."
+    )
+    chooser()
+    st.space("small")
+    promises = {
+        "An honest verdict": "Distinct groups, repeatable slices, or nothing reliable. It says which.",
+        "Groups in plain words": "Each gets a name, a sentence, a short rule and a stability score.",
+        "Yours to keep": "Download every row with its cluster, send a report, or score next month's file.",
+    }
+    for column, (title, text) in zip(st.columns(3, border=True), promises.items(), strict=True):
+        column.markdown(f"**{title}**")
+        column.caption(text)
+
+
+def chooser() -> None:
+    _drop_zone("Your table: CSV, TSV, text, Excel or Parquet")
+    st.caption(
+        "It stays in this server's memory for your visit." if is_hosted() else "It stays on this computer."
+    )
+    st.markdown("**Or try a sample**")
+    _other_sources()
+
+
+def require_table(title: str, about: str) -> Workspace:
+    """A page's heading. With no table yet, it offers one and the page ends there."""
+    workspace = state.session().workspace
+    st.title(title, anchor=False)
+    if workspace is None:
+        st.markdown(about)
+        chooser()
+        st.stop()
+    note(f"{workspace.name} · {about}")
+    return workspace
+
+
+def heading(workspace: Workspace) -> None:
+    """The open file's name and size, beside the ways to open another."""
+    name, other = st.columns([5, 4], vertical_alignment="center")
+    name.title(literal(workspace.name), anchor=False, wrap=False)
+    with other.container(horizontal=True, vertical_alignment="center", horizontal_alignment="right"):
+        _drop_zone("Open another file", label_visibility="collapsed")
+        with st.popover("Samples"):
+            _other_sources()
+    with name, st.spinner("Reading the file"):
+        table = workspace.table(state.session().recipe)
+    name.caption(f"{counted(table.n_rows, 'row')}, {counted(len(table.columns), 'column')}")
+
+
+def _drop_zone(label: str, **options: str) -> None:
+    state.uploader(label, open_bytes, key="table", max_upload_size=current_limits().max_megabytes, **options)
+
+
+def _other_sources() -> None:
+    with st.container(horizontal=True):
+        for sample in FEATURED:
+            st.button(sample.title, help=sample.about, on_click=open_sample, args=(sample,))
+        others = {sample.title: sample for sample in SAMPLES.values() if sample not in FEATURED}
+        if title := st.menu_button("More", list(others)):
+            open_sample(others[title])
+            st.rerun()
+    with st.expander("Paste cells from a spreadsheet"), st.form("paste", border=False, clear_on_submit=True):
+        text = st.text_area("Cells, with their header row", height=140)
+        if st.form_submit_button("Use these cells") and text.strip():
+            open_bytes(text.encode(), "Pasted cells")
+            st.rerun()

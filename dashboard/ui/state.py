@@ -1,0 +1,126 @@
+"""The one owner of session state. Nothing that a visitor gave or made is held anywhere else."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from clusterlab.dashboard.analysis.recipe import Recipe
+from clusterlab.dashboard.analysis.workspace import Workspace
+
+T = TypeVar("T")
+
+
+@dataclass
+class Session:
+    """Everything that belongs to the open file. A new file gets a new one."""
+
+    workspace: Workspace | None = None
+    sample: str | None = None  # the key of the open sample
+    recipe: Recipe = field(default_factory=Recipe)
+    draft: Recipe | None = None  # the method and settings on the Tune page
+    compared: list[Recipe] | None = None
+    names: dict[str, dict[int, str]] = field(default_factory=dict)  # per analysis, the user's cluster names
+    choices: dict[str, Any] = field(default_factory=dict)  # what is shown, such as a map's axes
+
+
+@dataclass
+class Click:
+    """One run of a page."""
+
+    started: float = field(default_factory=time.monotonic)
+    stopped: bool = False  # the click was on Stop
+
+
+def session() -> Session:
+    current: Session = st.session_state.setdefault("session", Session())
+    return current
+
+
+def open_file(workspace: Workspace, *, sample: str | None = None, recipe: Recipe | None = None) -> None:
+    st.session_state["session"] = Session(workspace, sample, recipe or Recipe())
+
+
+def set_recipe(recipe: Recipe) -> None:
+    session().recipe = recipe
+
+
+def change_preparation(**changes: Any) -> None:
+    recipe = session().recipe
+    set_recipe(replace(recipe, preparation=replace(recipe.preparation, **changes)))
+
+
+def change_reading(**changes: Any) -> None:
+    """Another reading has other columns and rows, so the choices that name them start afresh."""
+    current = session()
+    if current.workspace is not None:
+        recipe = current.recipe
+        reading = replace(recipe.reading, **changes)
+        if changes.keys() <= {"decimal", "day_first"}:
+            set_recipe(replace(recipe, reading=reading))
+        else:
+            open_file(current.workspace, sample=current.sample, recipe=Recipe(reading))
+
+
+def begin_click() -> None:
+    st.session_state["click"] = Click(stopped=st.session_state.pop("stop", False))
+
+
+def click() -> Click:
+    current: Click = st.session_state.setdefault("click", Click())
+    return current
+
+
+def ask_to_stop() -> None:
+    st.session_state["stop"] = True
+
+
+def bound(
+    widget: Callable[..., Any], label: str, value: T, change: Callable[[Any], None], **options: Any
+) -> T:
+    """Draw a widget that shows `value` and reports edits to `change`. So widgets hold no state of their own."""
+    key = options.setdefault("key", label)
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    widget(label, on_change=lambda: change(st.session_state[key]), **options)
+    return value
+
+
+def remembered(widget: Callable[..., Any], label: str, default: T, **options: Any) -> T:
+    """Draw a widget whose value lasts, across pages, until another file is opened."""
+    key, choices = options.setdefault("key", label), session().choices
+    value = choices.get(key, default)
+    if (allowed := options.get("options")) is not None:
+        picked = value if isinstance(value, list) else [value]
+        value = value if all(item in allowed for item in picked) else default
+    shown: T = bound(widget, label, value, lambda new: choices.__setitem__(key, new), **options)
+    return shown
+
+
+def uploader(label: str, take: Callable[[bytes, str], None], *, key: str, **options: Any) -> None:
+    """A drop zone that hands its file to `take` and is then empty again."""
+    turn: int = st.session_state.setdefault(f"{key}-turn", 0)
+
+    def on_drop() -> None:
+        file: UploadedFile | None = st.session_state[f"{key}-{turn}"]
+        if file is None:
+            return
+        st.session_state[f"{key}-turn"] = turn + 1
+        # Streamlit would keep every upload until the session ends.
+        if (context := get_script_run_ctx()) and (
+            remove := getattr(context.uploaded_file_mgr, "remove_file", None)
+        ):
+            remove(context.session_id, file.file_id)
+        take(file.getvalue(), file.name)
+
+    st.file_uploader(label, key=f"{key}-{turn}", on_change=on_drop, **options)
+
+
+def edited_rows(key: str) -> dict[int, dict[str, Any]]:
+    """What was changed in a data editor, by row."""
+    edits: dict[int, dict[str, Any]] = st.session_state[key]["edited_rows"]
+    return edits

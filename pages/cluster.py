@@ -1,0 +1,57 @@
+"""I drop a file. Are there groups, what are they, and can I have them?"""
+
+from functools import partial
+
+import streamlit as st
+
+from clusterlab.dashboard.analysis.summary import finding_of, summarise
+from clusterlab.dashboard.ui import answer, details, map_view, show, source, state, summary_view
+from clusterlab.dashboard.ui.work import working
+
+session = state.session()
+workspace, recipe = session.workspace, session.recipe
+if workspace is None:
+    source.welcome()
+    st.stop()
+
+source.heading(workspace)
+top = st.container()
+toolbar = st.container(horizontal=True, vertical_alignment="bottom")
+with toolbar:
+    answer.choose_k(recipe)
+    answer.choose_columns(workspace, recipe)
+
+analysis = answer.analyse(workspace, recipe)
+names = answer.names_of(workspace, analysis)
+with top:
+    summary_view.verdict(finding_of(workspace, analysis))
+    answer.alternatives(analysis)
+with toolbar:
+    answer.downloads(workspace, analysis, names)
+
+picture, side = st.columns([2, 1], gap="medium")
+with picture:
+    view = map_view.choose_view(workspace, recipe, analysis.clustering.feature_weights)
+    picked = map_view.clusters_on_map(workspace, analysis, names, view)
+with side:
+    summary_view.sizes(analysis.sizes, analysis.n_noise)
+    st.markdown("**What was done to the table**")
+    answer.steps(analysis)
+map_view.lassoed(workspace, analysis, names, picked)
+
+if not names:
+    st.stop()
+st.header("The clusters", anchor=False)
+with working("Testing each cluster") as progress:
+    summary = summarise(workspace, analysis, session.names.get(analysis.key, {}), progress)
+summary_view.cards(summary, partial(answer.rename, analysis))
+show.tabs(
+    "closer-look",
+    {
+        "What sets them apart": partial(summary_view.differences, summary),
+        "Centres": partial(summary_view.centres, summary),
+        "Columns": partial(summary_view.columns, summary, partial(details.distribution, analysis, names)),
+        "How many clusters?": partial(details.how_many, workspace, analysis),
+        "Rows": partial(details.rows, workspace, analysis, names),
+    },
+)
