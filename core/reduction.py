@@ -42,7 +42,10 @@ def reduce_attributes(
     if goal >= entropy(np.bincount(classes)) - 1e-9:
         return np.arange(len(bins))  # no column says anything about the target, so none can be preferred
     kept: list[int] = []
-    cells, useless = np.zeros(len(rows), np.intp), np.ptp(bins, axis=1) == 0
+    cells: Ints = np.zeros(
+        len(rows), np.intp
+    )  # rows share a cell while the kept columns cannot tell them apart
+    useless = np.ptp(bins, axis=1) == 0
     while _uncertainty(classes, cells) > goal + 1e-9:
         progress(float(useless.mean()))
         column = int(np.where(useless, -np.inf, relevance - redundancy / max(len(kept), 1)).argmax())

@@ -55,22 +55,22 @@ def guided_kmeans(
     labelled = pins >= 0
 
     low, high = _fences(X, pins, rng)
-    Z = np.clip(X, low, high)
-    origin, unclipped = Z[0].copy(), Z == X
-    Z -= origin  # so that a constant column has exactly no variance
-    deviations = Z.std(axis=0, where=unclipped)
-    scales = np.divide(1, deviations, out=np.zeros_like(deviations), where=deviations > 0)
-    learned = column_weights(Z[labelled] * scales, pins[labelled])
+    origin = (low + high) / 2
+    deviations = np.array([_deviation_within(*parts) for parts in zip(X.T, low, high, strict=True)])
+    scales = 1 / np.where(deviations > 0, deviations, 1)
+    learned = column_weights((np.clip(X[labelled], low, high) - origin) * scales, pins[labelled])
     usable = (deviations > 0) | (not deviations.any())
     weights = usable / usable.sum() if learned is None else learned
-    axes = np.where(deviations > 0, scales, 1) * np.sqrt(weights)
-    Z = Z[:, axes != 0]
-    Z *= axes[axes != 0]
+    axes, used = scales * np.sqrt(weights), weights > 0
+    Z = X.compress(used, axis=1)
+    np.clip(Z, low[used], high[used], out=Z)
+    Z -= origin[used]
+    Z *= axes[used]
 
     centers = cluster_means(Z[labelled], pins[labelled], len(classes))
     if find_new:
         centers = add_unlabelled_groups(Z, pins, centers, rng, part_of(progress, 0, 0.5))
-    points = Points(Z, precise=True)
+    points = Points(Z)
     run = pinned_lloyd(points, pins, centers, max_iter, part_of(progress, 0.5 * find_new, 1))
 
     free = points.nearest(run.path[-1])[0]
@@ -79,7 +79,7 @@ def guided_kmeans(
     labels = np.searchsorted(filled, labels)
     centers, path = cluster_means(X, labels, len(filled)), run.path[:, filled]
     center_history = np.repeat(centers[None], len(path), axis=0)
-    center_history[..., axes != 0] += (path - path[-1]) / axes[axes != 0]
+    center_history[..., used] += (path - path[-1]) / axes[used]
     progress(1.0)
     return Clustering(
         labels=labels,
@@ -140,3 +140,8 @@ def _fences(X: Floats, pins: Ints, rng: np.random.Generator) -> tuple[Floats, Fl
     low, high = landmarks.min(axis=0), landmarks.max(axis=0)
     margins = np.where(high > low, high - low, np.ptp(X, axis=0))
     return low - margins, high + margins
+
+
+def _deviation_within(column: Floats, low: float, high: float) -> float:
+    """The standard deviation of the values between the fences; exactly 0 for a constant column."""
+    return float((column[(low <= column) & (column <= high)] - low).std())

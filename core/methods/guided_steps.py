@@ -52,11 +52,11 @@ def pinned_lloyd(
         labels, squares = points.nearest(path[-1])
         labels[pinned] = pins[pinned]
         squares[pinned] = squares_to_centers(pinned_rows, pins[pinned], path[-1])
-        inertias.append(squares.sum())
+        inertias.append(squares.sum(dtype=np.float64))
         if settled or len(path) > max_iter:
             return PinnedRun(np.array(path), np.array(inertias), settled)
         sums = [
-            points.weighted_sums(rows, 1.0 * (labels[rows] == numbers))
+            points.weighted_sums(rows, (labels[rows] == numbers) * points.weights_of(rows))
             for rows in points.blocks(len(numbers))
         ]
         path.append(points.means(np.sum(sums, axis=0), path[-1]))
@@ -71,7 +71,7 @@ def add_unlabelled_groups(
         return centers
     strata = np.flatnonzero(pins >= 0), np.flatnonzero(pins < 0)
     rows = np.concatenate([stratum[sample_rows(len(stratum), TRIAL_SAMPLE, rng)] for stratum in strata])
-    points, pins, class_means = Points(Z[rows], precise=True), pins[rows], centers
+    points, pins, class_means = Points(Z[rows]), pins[rows], centers
     unlabelled, n_classes = np.flatnonzero(pins < 0), len(centers)
     for n_found in range(MOST_NEW_GROUPS):
         progress(n_found / MOST_NEW_GROUPS)

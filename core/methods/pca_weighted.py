@@ -12,7 +12,7 @@ from ..arrays import Floats, Ints, Progress, cluster_means, no_progress, part_of
 from ..checks import InputError, check_count, check_matrix, check_n_clusters, count_distinct_rows
 from ..distances import Points, squared_lengths
 from ..metrics.internal import davies_bouldin, squares_to_centers
-from ..projection import pca
+from ..projection import Projection, pca
 from ..result import Clustering
 from ..rules import Projected
 from .kmeans import kmeans
@@ -43,38 +43,30 @@ def pca_weighted_kmeans(
     check_count("max_iter", max_iter)
     if n_clusters is not None:
         check_n_clusters(X, n_clusters)
-    least = n_clusters or 2
-    train = X[sample_rows(len(X), math.ceil(train_share * len(X)), np.random.default_rng(seed))]
-    if count_distinct_rows(train, enough=least) < least:
-        train = X
-
     spans = np.ptp(X, axis=0 if per_column else None) * np.ones(X.shape[1])
     spans[spans == 0] = 1
-    projection = pca(train / spans)
-    shares = _kept_shares(projection.variance_shares, variance_kept)
-    leading = (train / spans - projection.origin) @ projection.axes[:, : len(shares)]
-    if count_distinct_rows(leading, enough=least) < least:  # rows differ only along dropped components
-        shares = _kept_shares(projection.variance_shares, 1)
-    loadings, weights = projection.axes[:, : len(shares)], np.sqrt(shares)
-    origin, axes = projection.origin * spans, loadings * weights / spans[:, None]
+    rows = sample_rows(len(X), math.ceil(train_share * len(X)), np.random.default_rng(seed))
+    least = n_clusters or 2
+    if count_distinct_rows(X[rows], enough=least) < least:
+        rows = np.arange(len(X))
+    components = _leading_components(X[rows] / spans, variance_kept, least)
+    loadings, shares = components.axes, components.variance_shares
+    weighted = Projection(components.origin * spans, loadings * np.sqrt(shares) / spans[:, None], shares)
+    Z = weighted.transform(X)
     progress(0.1)
 
-    most = count_distinct_rows(train, enough=n_clusters or max(2, math.isqrt(len(train))))
-    starts = _starts((train - origin) @ axes, most, n_clusters is None, part_of(progress, 0.1, 0.4))
-    fit = kmeans(
-        (X - origin) @ axes, len(starts), init=starts, max_iter=max_iter, progress=part_of(progress, 0.4, 1)
-    )
+    most = count_distinct_rows(X[rows], enough=n_clusters or max(2, math.isqrt(len(rows))))
+    starts = _starts(Z[rows], most, n_clusters is None, part_of(progress, 0.1, 0.4))
+    fit = kmeans(Z, len(starts), init=starts, max_iter=max_iter, progress=part_of(progress, 0.4, 1))
     centers = cluster_means(X, fit.labels, fit.n_clusters)
     # Lloyd moves the centres along the kept components only, so the path is drawn back from where they end.
-    back = (loadings / weights).T * spans
+    path, back = fit.center_history, (loadings / np.sqrt(shares)).T * spans
     return replace(
         fit,
         centers=centers,
-        rule=Projected(origin, axes, fit.rule),
+        rule=Projected(weighted.origin, weighted.axes, fit.rule),
         feature_weights=loadings**2 @ shares / shares.sum(),
-        center_history=None
-        if fit.center_history is None
-        else centers + (fit.center_history - fit.centers) @ back,
+        center_history=None if path is None else centers + (path - fit.centers) @ back,
         chosen={"n_components": len(shares), "variance_kept": float(shares.sum())},
     ).numbered_by_size()
 
@@ -84,11 +76,16 @@ def check_share(name: str, value: float) -> None:
         raise InputError(f"{name} must be above 0 and at most 1, not {value!r}")
 
 
-def _kept_shares(shares: Floats, variance_kept: float) -> Floats:
-    """The variance shares of the fewest components that reach `variance_kept`."""
-    if not shares.any():
-        return np.ones(1)
-    return shares[: 1 + np.count_nonzero(shares.cumsum()[:-1] < variance_kept - 1e-12)]
+def _leading_components(train: Floats, variance_kept: float, n_distinct: int) -> Projection:
+    """The fewest components that reach `variance_kept`, or all if those leave too few rows distinct."""
+    every = pca(train)
+    shares = every.variance_shares if every.variance_shares.any() else np.ones(1)
+    for goal in (variance_kept, 1):
+        count = 1 + np.count_nonzero(shares.cumsum()[:-1] < goal - 1e-12)
+        leading = Projection(every.origin, every.axes[:, :count], shares[:count])
+        if count_distinct_rows(leading.transform(train), enough=n_distinct) == n_distinct:
+            break
+    return leading
 
 
 def _starts(Z: Floats, most: int, adaptive: bool, progress: Progress) -> Floats:

@@ -44,7 +44,8 @@ def warp(X: Floats, pivots: Floats, widths: Floats) -> Floats:
 def is_code(X: Floats) -> Flags:
     """The columns that repeat a handful of values: flags, ratings and category numbers."""
     n_levels = 1 + np.count_nonzero(np.diff(np.sort(X, axis=0), axis=0), axis=0)
-    return n_levels <= min(MOST_CODE_LEVELS, len(X) / 3)
+    coded: Flags = n_levels <= min(MOST_CODE_LEVELS, len(X) / 3)
+    return coded
 
 
 def has_spike(X: Floats) -> Flags:
@@ -56,7 +57,7 @@ def has_spike(X: Floats) -> Flags:
 
 def rounding_variance(X: Floats) -> Floats:
     """Per column, the variance that rounding to its usual step has hidden."""
-    return np.array([np.median(np.diff(np.unique(column))) for column in X.T]) ** 2 / 12
+    return np.array([np.median(np.diff(np.unique(column))) ** 2 / 12 for column in X.T])
 
 
 def choose_warps(X: Floats, progress: Progress) -> tuple[Floats, Floats, Floats]:
@@ -123,5 +124,6 @@ def _split_gains(X: Floats) -> Floats:
     edges = np.stack([np.zeros_like(first), first, second, np.full_like(first, N_BINS)])
     shares = np.maximum(np.diff(shares_below[edges], axis=0) / n_rows, 1e-12)
     between = ((np.diff(sums_below[edges], axis=0) / n_rows) ** 2 / shares).sum(axis=0)
-    gains: Floats = -np.log1p(VARIANCE_FLOOR - between) / 2 + (shares * np.log(shares)).sum(axis=0)
-    return gains.max(axis=0)
+    gains = -np.log1p(VARIANCE_FLOOR - between) / 2 + (shares * np.log(shares)).sum(axis=0)
+    best: Floats = gains.max(axis=0)
+    return best

@@ -77,4 +77,5 @@ class PenalizedIIndex(Problem):
 def importance(within: Floats, total: Floats) -> Floats:
     """The paper's TF from (clusters, columns) variances: the mean share of a column's variance removed."""
     kept = np.divide(within.mean(axis=0), total, out=np.ones(len(total)), where=total > 0)
-    return np.clip(1 - kept, 0, 1)
+    removed: Floats = np.clip(1 - kept, 0, 1)
+    return removed

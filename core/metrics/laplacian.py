@@ -19,9 +19,9 @@ def laplacian_scores(X: ArrayLike, *, seed: int = 0) -> Floats:
     X = check_matrix(X)
     X = X[sample_rows(len(X), SAMPLE_SIZE, np.random.default_rng(seed))]
     X -= X[0].copy()  # so that a constant column has exactly no variance
-    undefined = np.full(X.shape[1], np.nan)
+    scores = np.full(X.shape[1], np.nan)
     if not X.any():
-        return undefined
+        return scores
     neighbours, distances = nearest_neighbours(X, N_NEIGHBOURS)
     ends = np.sort([np.repeat(np.arange(len(X)), neighbours.shape[1]), neighbours.ravel()], axis=0)
     (first, second), kept = np.unique(ends, axis=1, return_index=True)
@@ -31,4 +31,5 @@ def laplacian_scores(X: ArrayLike, *, seed: int = 0) -> Floats:
     degrees = np.bincount(first, links, len(X)) + np.bincount(second, links, len(X))
     roughness = links @ (X[first] - X[second]) ** 2
     spread = degrees @ (X - degrees @ X / degrees.sum()) ** 2
-    return np.divide(roughness, spread, out=undefined, where=spread > 0)
+    np.divide(roughness, spread, out=scores, where=spread > 0)
+    return scores

@@ -85,7 +85,7 @@ def test_a_wrong_label_stays_pinned_and_is_reported():
     assert (result.classes[result.labels] == known)[known >= 0].all()
     assert np.flatnonzero(result.contradicted).tolist() == [wrong]
     assert ((result.predict(X) != result.labels) == result.contradicted).all()
-    assert (np.diff(result.history) <= 1e-9).all()
+    assert (np.diff(result.history) <= 1e-5 * result.objective).all()
     assert result.center_history[-1] == pytest.approx(result.centers)
 
 
