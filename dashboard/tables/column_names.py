@@ -34,7 +34,8 @@ CLASSES = tuple(
     diagnosis classification outcome labels classes truth""".split()  # noqa: SIM905
 )
 MEASURES = _vocabulary(
-    """age amount area balance cost count counts depth distance dose duration gdp height income length mass
+    """age amount area balance cost count counts depth distance dose duration
+    easting northing gdp height income length mass
     of pay per percent population price profit quantity qty rate rating revenue salary sales score size
     spend spending sum temperature total value visits volume weight width"""
 )
@@ -58,7 +59,7 @@ _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z][a-z]{2})|(?<
 @lru_cache(maxsize=20_000)
 def words_of(name: str) -> tuple[str, ...]:
     """The words of a name, without its units: "CustomerID (new)" gives customer and id."""
-    spaced = _WORD_START.sub(" ", _BRACKETS.sub(" ", name).strip() or name)
+    spaced = _WORD_START.sub(" ", _BRACKETS.sub(" ", name[:200]).strip() or name[:200])
     letters = [c for c in unicodedata.normalize("NFKD", spaced) if not "\u0300" <= c <= "\u036f"]
     plain = unicodedata.normalize("NFC", "".join(letters)).casefold()
     return tuple(re.findall(r"[^\W_]+|[#±]", plain)) or ("",)

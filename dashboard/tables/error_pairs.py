@@ -200,12 +200,14 @@ def _number_before(names: list[str], *ends: str) -> str | None:
 
 
 def _is_narrow_interval(low: Profile, high: Profile) -> bool:
+    """Whether the ends are in order, and closer to each other than the rows are."""
     lows, highs = as_numbers(low.values), as_numbers(high.values)
     widths = highs - lows
     known = ~np.isnan(widths)
     if not _nearly_always(widths >= 0, known):
         return False
-    return bool(np.median(widths[known]) < 2 * np.std(lows[known] + widths[known] / 2))
+    lower, upper = np.quantile(lows[known] + widths[known] / 2, [0.1, 0.9])
+    return bool(np.median(widths[known]) < 0.8 * (upper - lower))
 
 
 def _nearly_always(holds: Flags, known: Flags) -> bool:

@@ -90,7 +90,7 @@ def _counts_as_categories(profile: Profile, role: Assignment) -> bool:
 def _of_midpoints(profile: Profile, upper: str | None, values: Values) -> Profile:
     if upper is None:
         return profile
-    midpoints = (profile.values + values[upper]) / 2
+    midpoints = (profile.values + values[upper].cast(pl.Float64)) / 2
     return profile_column(replace(profile.column, values=midpoints), missing_codes=False)
 
 

@@ -12,13 +12,15 @@ from clusterlab.dashboard.tables.encoders import NumberEncoder
 from clusterlab.dashboard.tables.features import Features, FittedPreparation
 from clusterlab.dashboard.tables.fitting import error_sources, fit_encoders, upper_column
 from clusterlab.dashboard.tables.new_rows import in_terms_of, values_for
+from clusterlab.dashboard.tables.objects import pooled_variances
 from clusterlab.dashboard.tables.preparation import Assignment, Preparation, counted, quoted
 from clusterlab.dashboard.tables.profiles import Profile
 from clusterlab.dashboard.tables.replicates import grouping_in_use
 from clusterlab.dashboard.tables.roles import AS_SUGGESTED, study_columns
 from clusterlab.dashboard.tables.steps import applying_steps, fitting_steps
 from clusterlab.dashboard.tables.table import Table
-from clusterlab.dashboard.tables.transform import Rows, Tally, choose_rows, pooled_variances, transform
+from clusterlab.dashboard.tables.transform import Tally, transform
+from clusterlab.dashboard.tables.usable_rows import Rows, choose_rows
 
 
 def prepare(table: Table, preparation: Preparation = AS_SUGGESTED) -> Features:

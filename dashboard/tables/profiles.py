@@ -84,5 +84,6 @@ def profile_column(column: Column, *, missing_codes: bool) -> Profile:
     )
 
 
-def _is_whole(values: Floats) -> bool:
-    return bool((values == np.rint(values)).all())
+def _is_whole(ordered: Floats) -> bool:
+    # Past 2**53 every float is whole.
+    return bool(max(-ordered[0], ordered[-1]) < 2**53 and (ordered == np.rint(ordered)).all())

@@ -82,7 +82,7 @@ def _resemble(owners: Ints, measurements: list[pl.Series]) -> bool:
     for series in measurements:
         values = as_numbers(series)
         known = ~np.isnan(values)
-        values, groups = values[known], owners[known]
+        values, groups = values[known] / np.nanmax(np.abs(values)), owners[known]
         counts = np.bincount(groups)
         offsets = values - (np.bincount(groups, values) / np.maximum(counts, 1))[groups]
         if (freedom := len(values) - np.count_nonzero(counts)) and (variance := values.var(ddof=1)):

@@ -9,7 +9,8 @@ from clusterlab.dashboard.tables.encoders import CategoryEncoder, NumberEncoder
 from clusterlab.dashboard.tables.features import Features, Step
 from clusterlab.dashboard.tables.preparation import NO_GROUPING, Preparation, Role, counted, listed, quoted
 from clusterlab.dashboard.tables.table import Table
-from clusterlab.dashboard.tables.transform import ANY_GAP, Tally
+from clusterlab.dashboard.tables.transform import Tally
+from clusterlab.dashboard.tables.usable_rows import ANY_GAP
 
 SCALINGS = {
     "zscore": "Scaled each column to mean 0 and standard deviation 1, so that units do not matter.",

@@ -51,7 +51,7 @@ def _suggest(profile: Profile, *, first: bool) -> Assignment:
         return Assignment("describe", "Dates.")
     if kind != "number":
         return _suggest_for_text(profile, hints)
-    if profile.whole:
+    if profile.whole or profile.column.code_like:
         found = _as_date(profile, hints) or _as_identifier(profile, hints, first) or _as_code(profile, hints)
         if found:
             return found
@@ -93,7 +93,7 @@ def _as_identifier(profile: Profile, hints: NameHints, first: bool) -> Assignmen
     # Measured whole numbers this crowded would repeat: about n * n / (2 * span) pairs would be equal.
     if n >= 10 and (n * n > 20 * span or (first and span < 2 * n and _is_rising(profile))):
         return Assignment("identifier", "Whole numbers that never repeat, though they lie close together.")
-    if n >= 10 and _digits(profile) >= (6 if first else 9):
+    if n >= 10 and _digits(profile) >= (6 if first else 9) and _is_even(profile):
         return Assignment("identifier", "Long numbers of one length that never repeat.")
     return None
 
@@ -146,6 +146,12 @@ def _digits(profile: Profile) -> int:
     """How many digits every value has, or 0 if their lengths differ."""
     shortest, longest = len(f"{profile.low:.0f}"), len(f"{profile.high:.0f}")
     return longest if profile.low > 0 and shortest == longest else 0
+
+
+def _is_even(profile: Profile) -> bool:
+    """Whether values are spread as evenly as random numbers are. Coordinates and amounts are not."""
+    shares = (profile.bulk - profile.bulk[0]) / (profile.bulk[-1] - profile.bulk[0])
+    return bool(np.abs(shares - np.linspace(0, 1, len(shares))).max() < 0.01 + 2 / profile.n_present**0.5)
 
 
 def _is_rising(profile: Profile) -> bool:

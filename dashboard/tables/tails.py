@@ -99,6 +99,8 @@ def _is_two_groups(bulk: Floats) -> bool:
     lower, upper = bulk[:cut], bulk[cut:]
     if len(upper) < 3 or upper[0] - lower[-1] < 2 * max(lower.std(), upper.std()):
         return False
+    if _skewness(lower) > 2 * SKEWED:  # the gap is only the thin end of a tail
+        return False
     return bool(upper.var() * abs(lower.mean()) <= 2 * lower.var() * abs(upper.mean()) or not lower.var())
 
 

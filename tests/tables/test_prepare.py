@@ -1,4 +1,3 @@
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -77,6 +76,7 @@ def test_no_scaling_leaves_values_as_they_are():
     [
         (MONEY, True),
         (-MONEY, True),
+        (np.r_[MONEY, rng.normal(30_000, 500, 15)], True),
         (MONEY * (rng.random(N) < 0.8), True),
         (MONEY * rng.choice([-1, 1], N, p=[0.04, 0.96]), True),
         (MONEY**2 * rng.choice([-1, 1], N), True),
@@ -229,6 +229,7 @@ def test_each_undo_removes_its_step():
         ({"name": ["a", "b", "c"]}, {}, "No column can be clustered"),
         ({"name": ["a", "b", "c"]}, {"roles": {"name": "feature"}}, "no two rows share"),
         ({"a": [1.5, 2, None, None], "b": [None, None, 3.5, 4]}, {"gaps": "drop"}, "Fill the gaps"),
+        ({"a": X * 1e200}, {"scale": "none"}, "too large"),
         ({"a": X}, {"weights": {"a": -1}}, "0 or more"),
         ({"a": X, "b": ["x"] * N}, {"group_by": "b"}, "one object"),
         ({"a": X, "b": ["x"] * N}, {"error_of": {"b": "a"}}, "columns of numbers"),
@@ -236,4 +237,4 @@ def test_each_undo_removes_its_step():
 )
 def test_refusals(columns, choices, message):
     with pytest.raises(UserError, match=message):
-        prepare(table_of(columns), replace(Preparation(), **choices))
+        prepare(table_of(columns), Preparation(**choices))

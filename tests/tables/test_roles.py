@@ -87,6 +87,12 @@ def test_digits_with_leading_zeros_are_no_measurement():
     assert roles_of(table_of(x=X[:4], a=padded))["a"] == "identifier"
 
 
+def test_long_numbers_in_the_first_column_are_ids_only_if_they_are_spread_evenly():
+    places = np.r_[distinct(200_000, 220_000)[:150], distinct(700_000, 720_000)[:150]]
+    assert roles_of(table_of(a=places, y=Y))["a"] == "feature"
+    assert roles_of(table_of(a=distinct(100_000, 999_999), y=Y))["a"] == "identifier"
+
+
 def test_a_table_of_four_rows():
     table = table_of(n=[1, 2, 3, 4], item=list("abcd"), width=[20, 21, 22, 23], orders=[3, 2, 3, 2])
     assert list(roles_of(table).values()) == ["identifier", "identifier", "feature", "feature"]
