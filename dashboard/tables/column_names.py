@@ -34,10 +34,9 @@ CLASSES = tuple(
     diagnosis classification outcome labels classes truth""".split()  # noqa: SIM905
 )
 MEASURES = _vocabulary(
-    """age amount area balance cost count counts depth distance dose duration
-    easting northing gdp height income length mass
-    of pay per percent population price profit quantity qty rate rating revenue salary sales score size
-    spend spending sum temperature total value visits volume weight width"""
+    """age amount area balance cost count counts depth distance dose duration easting gdp height income length
+    mass northing of pay per percent population price profit quantity qty rate rating revenue salary sales
+    score size spend spending sum temperature total value visits volume weight width"""
 )
 YEARS = _vocabulary("year yr jahr baujahr annee ano anno год 年 年份")
 CALENDAR = {
