@@ -60,7 +60,7 @@ class Step(ABC):
     def __init__(
         self, weights: Floats, means: Floats, roots: Floats, whiteners: Floats, dtype: type[np.floating]
     ) -> None:
-        self.means, self.roots, self.whiteners, self.dtype = means, roots, whiteners, dtype
+        self.means, self.roots, self.whiteners, self.dtype = means, roots, whiteners, np.dtype(dtype)
         self.diagonal, self.tied = roots.ndim == 2, len(roots) < len(means)
         self.log_peaks = np.log(weights) - np.log(np.sqrt(2 * np.pi) * variances_of(roots)).sum(axis=1)
 
@@ -83,13 +83,14 @@ class Step(ABC):
         allowance = 2 * shifts.shape[1] * np.finfo(self.dtype).eps * variances_of(seconds)
         weighted = counts[:, None] * shifts
         if self.diagonal:
-            scatters = (seconds - weighted * shifts + allowance) / counts[:, None]
-            return np.maximum(scatters, 0)
+            variances: Floats = (seconds - weighted * shifts + allowance) / counts[:, None]
+            return np.maximum(variances, 0)
         variances_of(seconds)[:] += allowance
         if self.tied:
             pooled: Floats = (seconds.sum(axis=0, keepdims=True) - weighted.T @ shifts) / counts.sum()
             return pooled
-        return (seconds - weighted[:, :, None] * shifts[:, None, :]) / counts[:, None, None]
+        scatters: Floats = seconds - weighted[:, :, None] * shifts[:, None, :]
+        return scatters / counts[:, None, None]
 
 
 class PolynomialStep(Step):

@@ -28,7 +28,7 @@ def ward_edges(X: Floats, copies: Ints, progress: Progress) -> tuple[Ints, Float
         numbers = np.arange(len(rows))
         kept = np.flatnonzero((nearest[nearest] == numbers) & (numbers < nearest))
         if len(kept) == 0:  # tied costs led round in a ring, and the cheapest pair is always safe
-            kept = costs.argmin(keepdims=True)
+            kept = np.array([costs.argmin()])
         gone = nearest[kept]
         edges.append(np.column_stack([rows[kept], rows[gone]]))
         heights.append(np.sqrt(costs[kept]))
@@ -62,7 +62,8 @@ def chain_edges(X: Floats, copies: Ints, progress: Progress, *, average: bool) -
     """Average or complete linkage: follow nearest neighbours until two point at each other, and join them."""
     table, sizes = _PairTable(X), copies.tolist()
     edges: list[tuple[int, int]] = []
-    heights, chain = [], []
+    heights: list[float] = []
+    chain: list[int] = []
     while len(edges) < len(X) - 1:
         chain = chain or [int(table.alive[0])]
         distances = table.read(chain[-1])

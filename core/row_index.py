@@ -22,7 +22,8 @@ SCRATCH_CELLS = 500_000
 
 def split_into_cells(X: Floats, most_rows: int) -> list[Ints]:
     """Row numbers in compact groups, cut again and again at the mean of the most spread column."""
-    cells, pending = [], [np.arange(len(X))]
+    cells: list[Ints] = []
+    pending = [np.arange(len(X))]
     while pending:
         rows = pending.pop()
         if len(rows) <= most_rows:
@@ -112,10 +113,10 @@ class RowIndex:
         if queries.groups is not None and np.ptp(queries.groups) == 0:
             visible &= side.groups != queries.groups[0]
             queries, side = replace(queries, groups=None), replace(side, groups=None)
-        places = np.flatnonzero(visible)
+        places: Ints = np.flatnonzero(visible)
         # Seen from very far, all the rows of a group look equally near in float32.
         far = least_costs[places].min(initial=np.inf) > FAR_RATIO * np.ptp(queries.rows, axis=0).max() ** 2
-        scratch = self.scratch.view(np.float64 if far else np.float32)
+        scratch: Floats = self.scratch.view(np.float64) if far else self.scratch
         first_look = max(FIRST_LOOK_ROWS, 4 * k)
         if len(places) > 3 * first_look:
             closest = self._closest(queries, places, first_look)

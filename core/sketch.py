@@ -1,7 +1,7 @@
 """Rough costs with a known error, which narrow a search to the few pairs worth measuring."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -26,9 +26,8 @@ class Side:
     groups: Ints | None = None  # a pair from one group is barred
 
     def take(self, which: Ints) -> Self:
-        return type(self)(
-            *(part if part is None else part.take(which, axis=0) for part in vars(self).values())
-        )
+        parts = {name: part.take(which, axis=0) for name, part in vars(self).items() if part is not None}
+        return replace(self, **parts)
 
 
 class Sketch:
@@ -109,4 +108,5 @@ class Sketch:
 
     def _scaled(self, costs: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            return np.minimum(costs / self.unit**2, BARRED / 4).astype(self.dtype)
+            scaled: Floats = np.minimum(costs / self.unit**2, BARRED / 4)
+        return scaled.astype(self.dtype)

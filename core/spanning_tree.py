@@ -42,7 +42,7 @@ def with_copies(edges: Ints, lengths: Floats, originals: Ints, copy_lengths: Flo
 
 def _boruvka(exits: "_Exits", progress: Progress) -> tuple[Ints, Floats]:
     """The edges of the tree of distinct rows, and their squared lengths."""
-    component = np.arange(len(exits.X))
+    component: Ints = np.arange(len(exits.X))
     edges, squares = np.empty((0, 2), np.intp), np.empty(0)
     while len(edges) < len(component) - 1:
         starts, ends, lengths = exits.shortest(component, progress)

@@ -1,4 +1,4 @@
-"""DBSCAN (Ester, Kriegel, Sander and Xu, 1996): clusters are the connected dense regions; the rest is noise."""
+"""DBSCAN (Ester, Kriegel, Sander and Xu, 1996): connected dense regions are clusters, the rest is noise."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,8 +13,8 @@ from ..sampled import clustering_from_rows, rows_to_fit, scaled_count
 
 PROBE_ROWS = 2_000
 LISTED_NEIGHBOURS = 16
-# At the knee itself, the thin fringes of a group break off as many tiny clusters.
-KNEE_MARGIN = 1.25
+# At the knee itself, thin groups fall into pieces and fringes break off as tiny clusters.
+KNEE_MARGIN = 1.5
 
 
 def dbscan(
@@ -67,11 +67,11 @@ def k_distances(
 
 
 def suggest_radius(distances: Floats) -> float:
-    """A little above the knee of `k_distances`, where the curve lies farthest below the line between its ends."""
+    """A radius above the knee of `k_distances`, the point farthest below the line between its ends."""
     # The top hundredth is left out, or one far row would drag the knee to the very end.
     curve = distances[: len(distances) - len(distances) // 100]
     knee = curve[np.argmax(np.linspace(curve[0], curve[-1], len(curve)) - curve)]
-    return _just_above(KNEE_MARGIN * knee)
+    return _just_above(KNEE_MARGIN * float(knee))
 
 
 def _just_above(distance: float) -> float:

@@ -1,4 +1,4 @@
-"""HDBSCAN (Campello, Moulavi and Sander, 2013): of DBSCAN's clusters at every radius, keep the most lasting."""
+"""HDBSCAN (Campello, Moulavi and Sander, 2013): the clusters of DBSCAN that last over the most radii."""
 
 from dataclasses import dataclass, field
 

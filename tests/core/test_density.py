@@ -14,7 +14,7 @@ from tests.samples import load, zscore
 
 
 def assert_is_dbscan(X, eps, min_samples):
-    """Cores and noise are scikit-learn's. Its border rows depend on row order; ours go to the nearest core."""
+    """Cores and noise are scikit-learn's. Its border rows depend on row order; ours join the nearest."""
     result = dbscan(X, eps=eps, min_samples=min_samples)
     peer = DBSCAN(eps, min_samples=min_samples, algorithm="kd_tree").fit(X)
     core = peer.core_sample_indices_
@@ -55,8 +55,7 @@ def test_k_distances_count_the_row_itself():
 def test_defaults_find_two_moons_and_leave_out_a_far_row(method):
     X, moons = make_moons(1000, noise=0.05, random_state=0)
     result = method(np.vstack([X, [1e12, 0]]))
-    assert result.labels[-1] == -1
-    assert result.sizes[:2].sum() > 950
+    assert (result.n_clusters, result.labels[-1]) == (2, -1)
     assert adjusted_rand_score(moons, result.labels[:-1]) > 0.9
     assert result.predict([[0, 1], [50, 50]]).tolist() == [result.labels[moons.argmin()], -1]
 
