@@ -66,6 +66,8 @@ def test_a_tenth_of_the_labels_sorts_the_rest_of_iris():
 
 def test_a_tenth_of_the_labels_finds_groups_among_twenty_noise_columns():
     assert np.mean([unlabelled_accuracy(*planted(300, 20, seed=seed), seed) for seed in range(20)]) >= 0.98
+    X, groups = planted(300, 20)
+    assert guided_kmeans(X, keep_share(groups, 0.1)).feature_weights[:3].sum() > 0.8
 
 
 def test_guided_weights_follow_their_formula():
