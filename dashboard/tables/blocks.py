@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from clusterlab.dashboard.tables.layout import Layout
-from clusterlab.dashboard.tables.numbers import Mark
+from clusterlab.dashboard.tables.numbers import FULL_WIDTH, Mark
 from clusterlab.dashboard.tables.receipt import Receipt
 from clusterlab.dashboard.tables.table import ReadOptions
 
@@ -60,7 +60,14 @@ def stacked(columns: Mapping[int, pl.Series]) -> pl.DataFrame:
     """
     height = len(next(iter(columns.values())))
     positions = np.repeat(np.fromiter(columns, np.int32), height)
-    return pl.DataFrame({"column": positions, "text": pl.concat(columns.values()).str.strip_chars()})
+    text = pl.concat(columns.values()).str.strip_chars()
+    if not is_ascii(text):
+        text = text.str.replace_many(FULL_WIDTH)
+    return pl.DataFrame({"column": positions, "text": text})
+
+
+def is_ascii(text: pl.Series) -> bool:
+    return (text.str.len_bytes() == text.str.len_chars()).all()
 
 
 def by_position(columns: Iterable[pl.Series]) -> pl.DataFrame:

@@ -1,16 +1,16 @@
 """Turning blocks of cells into columns of values, as the survey decided."""
 
 from collections.abc import Iterable, Sequence
-from itertools import count, islice
+from itertools import islice
 from typing import NamedTuple
 
 import polars as pl
 
-from clusterlab.dashboard.tables.blocks import Block, stacked
+from clusterlab.dashboard.tables.blocks import Block, is_ascii, stacked
 from clusterlab.dashboard.tables.dates import parse_dates
 from clusterlab.dashboard.tables.gaps import GAP, GAP_AMONG_WORDS
-from clusterlab.dashboard.tables.numbers import Mark, take_apart, value_of
-from clusterlab.dashboard.tables.survey import ColumnPlan
+from clusterlab.dashboard.tables.kinds import ColumnPlan
+from clusterlab.dashboard.tables.numbers import MARKS, Mark, take_apart, value_of
 from clusterlab.dashboard.tables.table import Column
 
 _CELLS_LISTED = 20
@@ -24,27 +24,9 @@ class Piece(NamedTuple):
     bad: pl.Series | None = None  # the text of each cell that was not understood, and null elsewhere
 
 
-def unique_names(typed: Sequence[str]) -> list[str]:
-    """Names that are never empty and never repeat. A name that the user gave only once stays as it is."""
-    taken, seen, names = set(typed), set[str](), []
-    for position, name in enumerate(typed, 1):
-        if not name or name in seen:
-            base = name or f"Column {position}"
-            name = (
-                base
-                if base not in taken
-                else next(new for n in count(2) if (new := f"{base} ({n})") not in taken)
-            )
-        names.append(name)
-        seen.add(name)
-        taken.add(name)
-    return names
-
-
 def convert(block: Block, plans: Sequence[ColumnPlan]) -> list[Piece]:
     pieces: dict[int, Piece] = {}
-    marks: tuple[Mark, Mark] = (".", ",")
-    for decimal in marks:
+    for decimal in MARKS:
         chosen = {
             i: plan for i, plan in enumerate(plans) if plan.kind == "number" and plan.decimal == decimal
         }
@@ -110,6 +92,8 @@ def _dates(cells: pl.Series, plan: ColumnPlan) -> Piece:
 def _words(cells: pl.Series, plan: ColumnPlan) -> Piece:
     if plan.kind == "empty":
         return Piece(cells.clear(len(cells)))
+    if not is_ascii(cells):
+        cells = cells.str.normalize("NFC")  # an accent may be typed as part of its letter or after it
     gaps = cells.str.contains(GAP_AMONG_WORDS + ("|^(?-i:NA)$" if plan.na_is_gap else ""))
     return Piece(cells.set(gaps, None) if gaps.any() else cells)
 

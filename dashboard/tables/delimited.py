@@ -19,18 +19,19 @@ from clusterlab.dashboard.tables.blocks import Block, Opener, Source
 from clusterlab.dashboard.tables.encoding import find_encoding, needs_recoding, recode, undecodable
 from clusterlab.dashboard.tables.footer import without_footer
 from clusterlab.dashboard.tables.forms import START_BYTES, refuse_other_text, refuse_prose
-from clusterlab.dashboard.tables.layout import Layout, find_layout
+from clusterlab.dashboard.tables.header import find_layout
+from clusterlab.dashboard.tables.layout import Layout
 from clusterlab.dashboard.tables.ragged import even_rows
 from clusterlab.dashboard.tables.receipt import Receipt
 from clusterlab.dashboard.tables.records import NO_SEPARATOR, SPACES, WIDE_SPACES, Record, split_records
-from clusterlab.dashboard.tables.regular import Shortcut, find_shortcut, parse_regular
+from clusterlab.dashboard.tables.regular import Shortcut, find_shortcut, numbers_among, parse_regular
 from clusterlab.dashboard.tables.separators import find_separator
 from clusterlab.dashboard.tables.sizes import check_shape
 from clusterlab.dashboard.tables.table import ReadOptions
 
 BLOCK_BYTES = 8_000_000
 END_BYTES = 32_000  # the size of the first and the last block
-_HEAD_LINES = 200  # from which the layout is worked out, not counting comments
+_HEAD_LINES = 1000  # from which the layout is worked out, not counting comments
 _HEAD_BYTES = 200_000
 _LONGEST_LINE = 2_000_000
 
@@ -56,6 +57,8 @@ def _open_utf8(opener: Opener, options: ReadOptions, receipt: Receipt) -> Source
     with opener() as file:
         lines, offsets = _read_head(file, options.header_row or 0)
     refuse_other_text("\n".join(lines[:20])[:1000])
+    if not any(line.strip(",;\t ") for line in lines):
+        lines = []
     declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*', lines[0]) if lines else None
     if declared:
         lines[0] = f"# {lines[0]}"
@@ -157,6 +160,10 @@ class _Body:
         start = file.tell()
         frame, lines, next_line = self._parse(file, size, end, line, shortcut, receipt)
         columns = dict(enumerate(frame))
+        for index, dtype in shortcut.types.items() if file.tell() < end else ():
+            if columns[index].dtype == pl.String:
+                numbers = numbers_among(columns[index], dtype, shortcut.decimal)
+                columns[index] = columns[index] if numbers is None else numbers
         block = Block(
             lines,
             {index: cells for index, cells in columns.items() if cells.dtype == pl.String},

@@ -5,12 +5,15 @@ from typing import Literal
 import polars as pl
 
 Mark = Literal[".", ","]
+MARKS: tuple[Mark, Mark] = (".", ",")
 
 INFINITY = r"(?i)^[-+−]?(?:inf|infinity|∞)$"
 # Zeros in front, or more digits than a float keeps.
 CODE = r"^(?:0[0-9]+|[0-9]{16,})$"
 # The letters with which statistical offices flag a value, as in "12.3 p" for provisional.
 FLAG = r"[bcdefnprsuz]{1,3}"
+# Digits and signs as East Asian keyboards type them.
+FULL_WIDTH = {chr(ord(character) + 0xFEE0): character for character in "0123456789.,+-%()/:"}
 
 _SPACE = "[ \u00a0\u202f\u2009]"
 _GROUPING = "['’ \u00a0\u202f\u2009]"

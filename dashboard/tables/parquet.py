@@ -12,6 +12,7 @@ import pyarrow.parquet as pq  # type: ignore[import-untyped,unused-ignore]
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.tables.blocks import Block, Opener, Source, by_position
 from clusterlab.dashboard.tables.layout import Layout
+from clusterlab.dashboard.tables.names import clean_name
 from clusterlab.dashboard.tables.receipt import Receipt
 from clusterlab.dashboard.tables.sizes import check_shape, check_unpacked
 from clusterlab.dashboard.tables.table import ReadOptions
@@ -45,7 +46,7 @@ def check_parquet_size(data: bytes) -> None:
 
 def open_parquet(opener: Opener, options: ReadOptions) -> Source:
     with _refusing_damage(), opener() as file:
-        names = tuple(" ".join(name.splitlines()).strip() for name in pq.read_schema(file).names)
+        names = tuple(clean_name(name) for name in pq.read_schema(file).names)
     layout = Layout((False,) * len(names), len(names), names=names, units=("",) * len(names))
     options = replace(options, encoding=None, separator=None, header_row=None, sheet=None)
     return Source(layout, options, partial(_blocks, opener, len(names)), is_typed=True)

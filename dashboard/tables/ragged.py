@@ -14,7 +14,7 @@ def even_rows(records: Iterable[Record], layout: Layout, separator: str, receipt
     for record in records:
         if len(record.cells) == width:
             rows.append(record)
-        elif reason := _why_no_row(record, layout):
+        elif reason := why_no_row(record, layout):
             receipt.set_aside(record.line, reason, record.text)
         elif cells := _mended(record, layout, separator, receipt):
             rows.append(Record(record.line, (cells + [""] * width)[:width]))
@@ -25,26 +25,18 @@ def even_rows(records: Iterable[Record], layout: Layout, separator: str, receipt
     return rows
 
 
-def _why_no_row(record: Record, layout: Layout) -> str | None:
-    filled = record.filled
-    if not filled:
+def why_no_row(record: Record, layout: Layout) -> str | None:
+    """Why a line within the table is not one of its rows, if it is not."""
+    if record.is_blank:
         return BLANK
-    if record.is_comment and (
-        layout.holds_values[0] or record.cells[0].startswith("# ") or not layout.count(record)[0]
-    ):
-        return "comment"
     if record.is_rule:
         return "rule"
-    if layout.header_line and filled == [name for name in layout.names if name]:
+    if layout.repeats_header(record):
         return "header again"
-    # A line that still holds another separator is a row written differently, not a heading.
-    if len(record.cells) == 1 and look(filled[0]) == "word" and not _holds_values(filled[0]):
-        return "heading or note"
-    return None
-
-
-def _holds_values(text: str) -> bool:
-    return any(sum(look(piece) == "value" for piece in text.split(mark)) > (mark == " ") for mark in ",;\t| ")
+    if layout.is_comment(record):
+        return "comment"
+    is_lone_word = len(record.cells) == 1 < layout.n_used and look(record.cells[0]) == "word"
+    return "heading or note" if is_lone_word and not layout.has_other_separator(record) else None
 
 
 def _mended(record: Record, layout: Layout, separator: str, receipt: Receipt) -> list[str] | None:

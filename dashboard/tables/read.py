@@ -15,9 +15,10 @@ import polars as pl
 
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.tables.blocks import Block, Source
-from clusterlab.dashboard.tables.columns import convert, join_pieces, unique_names
+from clusterlab.dashboard.tables.columns import convert, join_pieces
 from clusterlab.dashboard.tables.delimited import open_text
 from clusterlab.dashboard.tables.forms import START_BYTES, find_form
+from clusterlab.dashboard.tables.names import unique_names
 from clusterlab.dashboard.tables.parquet import check_parquet_size, open_parquet
 from clusterlab.dashboard.tables.receipt import Receipt
 from clusterlab.dashboard.tables.sizes import check_bytes, check_shape

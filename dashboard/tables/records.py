@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from clusterlab.dashboard.tables.dates import DATE
 from clusterlab.dashboard.tables.gaps import GAP
-from clusterlab.dashboard.tables.numbers import INFINITY, NUMBER
+from clusterlab.dashboard.tables.numbers import FULL_WIDTH, INFINITY, NUMBER
 
 Look = Literal["blank", "gap", "value", "word"]
 
@@ -16,6 +16,7 @@ WIDE_SPACES = "  "  # two spaces or more, as between aligned columns whose cells
 NO_SEPARATOR = "\x1f"  # a control character, so that a line is one cell
 
 _GAP, _NUMBER, _DATE, _INFINITY = map(re.compile, (GAP, NUMBER, DATE, INFINITY))
+_FULL_WIDTH = str.maketrans(FULL_WIDTH)
 _TIME = re.compile(r"[0-9]{1,2}:[0-9]{2}[0-9:.]*$")
 _RULE = re.compile(r"[-=_+|: ─]*[-=_─]{3}[-=_+|: ─]*")
 _COMMENT = re.compile(r"#(?!N/?[AV]\b|[A-Z/0]+[!?])|//|%(?![0-9])|@(?i:relation|attribute|data)\b")
@@ -34,7 +35,15 @@ class Record(NamedTuple):
         return ", ".join(self.filled[:20])
 
     @property
-    def is_comment(self) -> bool:
+    def last_line(self) -> int:
+        return self.line + sum(cell.count("\n") for cell in self.cells)
+
+    @property
+    def is_blank(self) -> bool:
+        return not any(map(str.strip, self.cells))
+
+    @property
+    def starts_as_comment(self) -> bool:
         return bool(self.cells and _COMMENT.match(self.cells[0].lstrip()))
 
     @property
@@ -46,7 +55,7 @@ class Record(NamedTuple):
 
 def look(cell: str) -> Look:
     """A first impression, for finding the table. Columns are read by stricter rules."""
-    cell = cell.strip()
+    cell = cell.strip() if cell.isascii() else cell.strip().translate(_FULL_WIDTH)
     if not cell:
         return "blank"
     if _NUMBER.match(cell) or _DATE.match(cell) or _TIME.match(cell):

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from clusterlab.dashboard.tables.blocks import Block
+from clusterlab.dashboard.tables.gaps import GAP
 from clusterlab.dashboard.tables.numbers import Mark
 from clusterlab.dashboard.tables.records import SPACES, WIDE_SPACES
 from clusterlab.dashboard.tables.survey import Survey
@@ -40,7 +41,7 @@ def find_shortcut(first: Block, options: ReadOptions) -> Shortcut:
 def parse_regular(raw: bytes, separator: str, width: int, shortcut: Shortcut) -> pl.DataFrame | None:
     """One row for each line, or None if the block has anything in it that polars might misread."""
     n_lines = _count(raw, "\n")
-    if n_lines * width > len(raw) or not separator.isascii():
+    if n_lines * width > len(raw) or not raw.endswith(b"\n") or not separator.isascii():
         return None
     try:
         if separator in (SPACES, WIDE_SPACES):
@@ -58,6 +59,15 @@ def parse_regular(raw: bytes, separator: str, width: int, shortcut: Shortcut) ->
     ):
         return None
     return frame.with_columns(pl.col(pl.String).replace("", None)) if b'"' in raw else frame
+
+
+def numbers_among(cells: pl.Series, dtype: type[pl.DataType], decimal: Mark) -> pl.Series | None:
+    """The numbers in a column that had to be read as text, if all its other cells are gaps."""
+    text = cells
+    if decimal == ",":
+        text = text.set(text.str.contains(".", literal=True), None).str.replace(",", ".", literal=True)
+    numbers = text.cast(dtype, strict=False)
+    return numbers if cells.filter(numbers.is_null()).str.contains(GAP).all() else None
 
 
 def _with_numbers(raw: bytes, separator: str, width: int, shortcut: Shortcut) -> pl.DataFrame | None:
@@ -97,9 +107,13 @@ def _outside_text(raw: bytes, frame: pl.DataFrame, character: str) -> int:
 
 
 def _is_well_quoted(raw: bytes, separator: str) -> bool:
-    mark = rf"\x{ord(separator):02x}"
-    cell = rf'(?:"(?:[^"\n]|"")*"|[^"\n{mark}]*)'
-    return bool(pl.Series([raw]).cast(pl.String).str.contains(rf"^(?:{cell}(?:{mark}|\r?\n))*$").item())
+    """Whether quotes come in pairs that start and end cells. A doubled quote ends one pair and starts the next."""
+    codes = np.frombuffer(raw, np.uint8)
+    quotes = np.flatnonzero(codes == ord('"'))
+    is_edge = np.isin(np.arange(256), list(f'{separator}"\r\n'.encode()))
+    # The block ends in a line feed, which so also stands before its first byte.
+    before, after = codes[quotes[::2] - 1], codes[quotes[1::2] + 1]
+    return len(quotes) % 2 == 0 and bool(is_edge[before].all() and is_edge[after].all())
 
 
 def _with_tabs(raw: bytes, separator: str) -> bytes:

@@ -4,8 +4,7 @@ The standard library's sniffer is misled by titles, ragged rows and decimal comm
 candidate is tried and judged by the table that it gives.
 """
 
-from collections import Counter
-
+from clusterlab.dashboard.tables.layout import usual_width
 from clusterlab.dashboard.tables.records import (
     NO_SEPARATOR,
     SPACES,
@@ -17,7 +16,7 @@ from clusterlab.dashboard.tables.records import (
 
 # The less often a character stands inside cells, the more its presence says.
 _HEAD_START = {"\t": 0.04, ";": 0.03, "|": 0.02, ",": 0.01, WIDE_SPACES: -0.15, SPACES: -0.151}
-_ROWS_JUDGED = 60
+_ROWS_JUDGED = 40
 _ROWS_LOOKED_AT = 12
 
 
@@ -25,6 +24,7 @@ def find_separator(lines: list[str], chosen: str | None) -> str:
     """The separator of a file that starts with these lines."""
     if chosen not in (None, SPACES):
         return str(chosen)
+    lines = lines[:_ROWS_JUDGED] + lines[_ROWS_JUDGED:][-2 * _ROWS_JUDGED :]
     text = "".join(lines)
     candidates = [SPACES, WIDE_SPACES] if chosen else [mark for mark in _HEAD_START if mark in text]
     rows = {mark: _rows(lines, mark) for mark in candidates}
@@ -35,15 +35,9 @@ def find_separator(lines: list[str], chosen: str | None) -> str:
     return NO_SEPARATOR
 
 
-def usual_width(rows: list[Record]) -> int:
-    """The commonest number of cells. Titles and notes have one, so that counts only if little else does."""
-    counts = Counter(len(row.cells) for row in rows)
-    return max(counts, key=lambda width: (counts[width] * min(width, 4) ** 2, width), default=0)
-
-
 def _rows(lines: list[str], separator: str) -> list[Record]:
     rows = [row for row in split_records(lines, separator) if any(row.cells)]
-    return [row for row in rows if not row.is_comment] or rows
+    return [row for row in rows if not row.starts_as_comment] or rows
 
 
 def _score(rows: list[Record], separator: str) -> float:
@@ -68,9 +62,6 @@ def _score(rows: list[Record], separator: str) -> float:
 def _is_one_column(lines: list[str], rows: list[Record]) -> bool:
     """Whether the supposed separator is part of each value, as in 1,5 or 1 200, under a single name."""
     last = [line for line in lines if line.strip()][1:][-_ROWS_JUDGED:]
-    whole = sum(look(line) != "word" for line in last)
-    return (
-        whole >= 0.9 * len(last) > 0
-        and not any(len(row.cells) > 1 and look(row.cells[0]) == "word" for row in rows)
-        and any(len(row.cells) == 1 for row in rows)
-    )
+    are_values = sum(look(line) != "word" for line in last) >= 0.9 * len(last) > 0
+    has_names = any(len(row.cells) > 1 and look(row.cells[0]) == "word" for row in rows)
+    return are_values and not has_names and any(len(row.cells) == 1 for row in rows)

@@ -1,6 +1,7 @@
 """Reading a file of any length in parts of bounded size."""
 
 import hashlib
+import os
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
@@ -58,7 +59,7 @@ class _RecodedCopy:
         descriptor, name = tempfile.mkstemp()
         self._path = Path(name)
         weakref.finalize(self, self._path.unlink)
-        with open(descriptor, "wb") as file:
+        with os.fdopen(descriptor, "wb") as file:
             file.writelines(pieces)
 
     def __call__(self) -> BinaryIO:

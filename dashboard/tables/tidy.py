@@ -6,6 +6,7 @@ import polars as pl
 
 from clusterlab.dashboard.tables.blocks import Block, Source
 from clusterlab.dashboard.tables.layout import Layout
+from clusterlab.dashboard.tables.ragged import why_no_row
 from clusterlab.dashboard.tables.receipt import BLANK, Receipt
 from clusterlab.dashboard.tables.records import Record
 from clusterlab.dashboard.tables.totals import Totals
@@ -24,7 +25,7 @@ def tidy_blocks(source: Source, receipt: Receipt) -> Iterator[Block]:
 
 
 def _blank_rows(block: Block, receipt: Receipt) -> list[int]:
-    if any(not numbers.has_nulls() for numbers in block.numbers.values()):
+    if _has_number_on_every_row(block):
         return []
     rows = pl.int_range(block.height, eager=True)
     for cells in (*block.numbers.values(), *block.text.values()):
@@ -41,30 +42,26 @@ def _blank_rows(block: Block, receipt: Receipt) -> list[int]:
 
 def _other_lines(block: Block, layout: Layout, receipt: Receipt) -> list[int]:
     """Comments, rules and repeats of the header that happen to have as many cells as a row."""
-    if any(not numbers.has_nulls() for numbers in block.numbers.values()) or 0 not in block.text:
+    first = layout.usually_filled[0]
+    named = next((index for index, name in enumerate(layout.names) if name), first)
+    if _has_number_on_every_row(block):
         return []
-    names = [name for name in layout.names if name]
-    suspect = block.text[0].str.contains(r"^\s*(?:#|//|[-=_─]{3})").fill_null(False)
-    for index in [index for index, name in enumerate(layout.names) if name and index in block.text][:1]:
-        suspect |= (block.text[index].str.strip_chars() == layout.names[index]).fill_null(False)
+    suspect = pl.repeat(False, block.height, eager=True)
+    if first in block.text:
+        suspect |= block.text[first].str.contains(r"^\s*(?:#|//|:?[-=_─]{3})").fill_null(False)
+    if named in block.text:
+        suspect |= block.text[named].str.strip_chars().eq_missing(layout.names[named])
     if not suspect.any():
         return []
     rows, found = suspect.arg_true(), []
     for row, line, cells in zip(rows, block.lines.gather(rows), block.typed()[rows].iter_rows(), strict=True):
         record = Record(line, [cell or "" for cell in cells])
-        is_comment = record.is_comment and (
-            layout.holds_values[0] or (record.cells[0].startswith("# ") and not layout.count(record)[0])
-        )
-        reason = (
-            "comment"
-            if is_comment
-            else "rule"
-            if record.is_rule
-            else "header again"
-            if record.filled == names
-            else None
-        )
-        if reason:
+        if reason := why_no_row(record, layout):
             receipt.set_aside(line, reason, record.text)
             found.append(row)
     return found
+
+
+def _has_number_on_every_row(block: Block) -> bool:
+    """If so, the block needs no closer look."""
+    return any(not numbers.has_nulls() for numbers in block.numbers.values())

@@ -14,7 +14,7 @@ import polars as pl
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.tables.blocks import Block, Source, by_position
 from clusterlab.dashboard.tables.footer import without_footer
-from clusterlab.dashboard.tables.layout import find_layout
+from clusterlab.dashboard.tables.header import find_layout
 from clusterlab.dashboard.tables.receipt import Receipt
 from clusterlab.dashboard.tables.records import Record
 from clusterlab.dashboard.tables.sizes import check_shape, check_unpacked
