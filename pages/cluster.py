@@ -5,7 +5,17 @@ from functools import partial
 import streamlit as st
 
 from clusterlab.dashboard.analysis.summary import finding_of, summarise
-from clusterlab.dashboard.ui import answer, details, map_view, show, source, state, summary_view
+from clusterlab.dashboard.ui import (
+    answer,
+    details,
+    map_view,
+    show,
+    source,
+    state,
+    steps,
+    summary_view,
+    uncertainty,
+)
 from clusterlab.dashboard.ui.work import working
 
 session = state.session()
@@ -36,8 +46,10 @@ with picture:
 with side:
     summary_view.sizes(analysis.sizes, analysis.n_noise)
     st.markdown("**What was done to the table**")
-    answer.steps(analysis)
+    steps.of_analysis(analysis)
 map_view.lassoed(workspace, analysis, names, picked)
+with top:
+    uncertainty.offer_grouping(workspace, recipe)
 
 if not names:
     st.stop()

@@ -20,6 +20,7 @@ class Option:
     high: float | None = None
     step: float = 1
     sweep: tuple[float, ...] = ()  # the values that a sweep tries
+    is_relative: bool = False  # they multiply the value in use
     choices: tuple[str, ...] = ()
     default: Value | None = None  # None: worked out from the data
 
@@ -162,12 +163,13 @@ _ALL = (
         (0.0, 1.0, 0.1),
         *(0.1, 0.3, 0.5, 0.7, 1.0),
     ),
-    _number(
+    Option(
         "eps",
         "Radius (eps)",
         "Rows this close are neighbours, in prepared units. Left empty, the k-distance curve's bend is used.",
-        (1e-9, 1e12, 0.05),
-        *(0.1, 0.2, 0.3, 0.5, 0.8, 1.2, 2.0, 3.0),
+        *(1e-9, 1e12, 0.05),
+        sweep=(0.4, 0.6, 0.8, 1.0, 1.25, 1.5, 2.0),
+        is_relative=True,
     ),
     _number(
         "min_samples",

@@ -111,7 +111,7 @@ def _choose(passes: Floats, inside: Flags, weights: Floats) -> list[int]:
 
 def _round_cuts(numbers: Floats) -> Iterator[float]:
     """Round numbers that fall between the values, at even ranks and in the widest gaps."""
-    distinct = np.unique(numbers[~np.isnan(numbers)])
+    distinct = np.unique(numbers[~np.isnan(numbers)]).tolist()
     if len(distinct) < 2:
         return
     even = np.linspace(0, len(distinct) - 2, MOST_CUTS).round().astype(int)

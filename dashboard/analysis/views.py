@@ -1,7 +1,7 @@
 """Where the rows fall on a map: on principal components, or on columns in their own units."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -72,14 +72,16 @@ def _on_columns(features: Features, columns: Sequence[str]) -> View:
     usual = ~features.unusual[first_rows(features)]
     axes = [column_values(features, column) for column in columns]
     log_axes = [name in logged and not (axis <= 0).any() for name, axis in zip(columns, axes, strict=True)]
-    ranges = [_usual_range(axis, usual, log) for axis, log in zip(axes, log_axes, strict=True)]
+    ranges = [
+        None if usual.all() else _range(axis, usual, log) for axis, log in zip(axes, log_axes, strict=True)
+    ]
     positions, titles = _at_least_two(np.column_stack(axes), list(columns))
     return View(positions, tuple(titles), (*log_axes, False), (*ranges, None), tuple(columns))
 
 
-def _usual_range(values: Floats, usual: Flags, log: bool) -> tuple[float, float] | None:
+def _range(values: Floats, usual: Flags, log: bool) -> tuple[float, float] | None:
     shown = values[usual & ~np.isnan(values)]
-    if usual.all() or len(shown) == 0 or shown.min() == shown.max():
+    if len(shown) == 0 or shown.min() == shown.max():
         return None
     low, high = float(shown.min()), float(shown.max())
     return (low / 1.2, high * 1.2) if log else (low - 0.05 * (high - low), high + 0.05 * (high - low))
@@ -90,6 +92,13 @@ def _at_least_two(positions: Floats, titles: list[str]) -> tuple[Floats, list[st
     if len(titles) > 1:
         return positions, titles
     return np.column_stack([positions, np.random.default_rng(0).random(len(positions))]), [*titles, ""]
+
+
+def with_fixed_ranges(view: View) -> View:
+    """For maps that stand side by side, each of which would otherwise fit its axes to its own sample."""
+    everything = np.ones(len(view.positions), dtype=bool)
+    axes = zip(view.positions.T, view.log_axes, view.ranges, strict=False)
+    return replace(view, ranges=tuple(span or _range(axis, everything, log) for axis, log, span in axes))
 
 
 def place(view: View, features: Features, rows: Floats) -> Floats:

@@ -128,7 +128,7 @@ def flow(
             "source": sources,
             "target": targets + len(left),
             "value": counts[sources, targets],
-            "color": [faded(color_of(left[source][1]), 0.35) for source in sources],
+            "color": [faded(color_of(left[source][1]), 0.35) for source in sources.tolist()],
         },
         valueformat=",d",
         textfont={"size": 13, "shadow": "none"},

@@ -16,16 +16,13 @@ from clusterlab.dashboard.analysis.results import exported
 from clusterlab.dashboard.analysis.run import Analysis
 from clusterlab.dashboard.analysis.selection import with_features
 from clusterlab.dashboard.analysis.summary import description_of
-from clusterlab.dashboard.analysis.trust import FAMILIES, dropped_columns
-from clusterlab.dashboard.analysis.wording import counted, joined
+from clusterlab.dashboard.analysis.trust import FAMILIES
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts.maps import cluster_map
 from clusterlab.dashboard.charts.row_maps import dots_of
-from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.tables.export import to_csv, to_xlsx
-from clusterlab.dashboard.tables.roles import assign_roles
 from clusterlab.dashboard.ui import show, state
-from clusterlab.dashboard.ui.text import note
+from clusterlab.dashboard.ui.preparing import current_roles
 from clusterlab.dashboard.ui.work import working
 
 PREVIEW_FROM = 30_000  # rows
@@ -64,10 +61,7 @@ def choose_k(recipe: Recipe) -> None:
 
 def choose_columns(workspace: Workspace, recipe: Recipe) -> None:
     table = workspace.table(recipe)
-    try:
-        roles = workspace.features(recipe).roles
-    except UserError:  # the choice of columns may be what mends it
-        roles = assign_roles(table, recipe.preparation)
+    roles = current_roles(workspace, recipe)
     features = [name for name, assignment in roles.items() if assignment.role == "feature"]
 
     def change(columns: list[str]) -> None:
@@ -147,28 +141,3 @@ def downloads(workspace: Workspace, analysis: Analysis, names: Sequence[str]) ->
         disabled=too_long,
         help=f"A sheet holds at most {SHEET_ROWS:,} rows." if too_long else None,
     )
-
-
-def steps(analysis: Analysis) -> None:
-    """What was done to the table, each with its undo."""
-    recipe, table = analysis.recipe, analysis.table
-    done: list[tuple[str, Recipe | None]] = [(text, None) for text in table.notes]
-    if n_cells := sum(column.n_not_understood for column in table.columns.values()):
-        done.append((f"Left {counted(n_cells, 'cell')} that could not be read as gaps.", None))
-    done += [
-        (step.text, step.undo and replace(recipe, preparation=step.undo)) for step in analysis.features.steps
-    ]
-    if dropped := dropped_columns(analysis):
-        can_undo = "select_columns" in analysis.method.options
-        text = f"Gave no weight to {joined(dropped)}, which showed no groups."
-        done.append((text, recipe.with_parameters(select_columns=False) if can_undo else None))
-    for index, (text, undo) in enumerate(done):
-        with st.container(horizontal=True, wrap=False):
-            note(text)
-            if undo is not None:
-                st.button("Undo", key=f"undo-{index}", on_click=state.set_recipe, args=(undo,), size="small")
-    if recipe.preparation != Recipe().preparation:
-        suggested = replace(recipe, preparation=Recipe().preparation)
-        st.button(
-            "Back to the suggested preparation", on_click=state.set_recipe, args=(suggested,), size="small"
-        )

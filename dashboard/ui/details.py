@@ -1,4 +1,4 @@
-"""The Cluster page's closer looks, which need the rows themselves."""
+"""Closer looks at a result, which need the rows themselves."""
 
 from collections.abc import Sequence
 
@@ -11,6 +11,8 @@ from clusterlab.dashboard.analysis.results import in_doubt
 from clusterlab.dashboard.analysis.rows import rows_behind
 from clusterlab.dashboard.analysis.run import LEFT_OUT, NOISE, Analysis
 from clusterlab.dashboard.analysis.scores import MEANINGS, silhouettes
+from clusterlab.dashboard.analysis.tuning import scores_of
+from clusterlab.dashboard.analysis.wording import counted, number
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts import curves, profiles
 from clusterlab.dashboard.ui import map_view, show, state
@@ -82,3 +84,17 @@ def rows(workspace: Workspace, analysis: Analysis, names: Sequence[str]) -> None
             np.flatnonzero(labels == clusters.index(choice)) if choice in clusters else np.arange(len(labels))
         )
     map_view.list_rows(workspace, analysis, names, found, "rows")
+
+
+def scores(workspace: Workspace, analysis: Analysis) -> None:
+    found = scores_of(workspace, analysis)
+    grid = st.grid(4, min_column_width=220)
+    for name, score in found.items():
+        with grid.container(border=True, height="stretch", gap="xxsmall"):
+            st.metric(name, number(score))
+            st.caption(MEANINGS[name])
+    if not found:
+        st.caption("Scores need at least two clusters.")
+    if analysis.given is not None:
+        shown = counted(int(np.count_nonzero(analysis.given.codes >= 0)), "row")
+        st.caption(f"The {shown} whose label the method was given are not scored against the class.")

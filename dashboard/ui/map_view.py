@@ -15,7 +15,7 @@ from clusterlab.dashboard.analysis.rows import rows_behind
 from clusterlab.dashboard.analysis.run import Analysis
 from clusterlab.dashboard.analysis.wording import counted
 from clusterlab.dashboard.analysis.workspace import Workspace
-from clusterlab.dashboard.charts.row_maps import MOST_DOTS, analysis_map
+from clusterlab.dashboard.charts.row_maps import MOST_DOTS, MOST_MARKED, analysis_map
 from clusterlab.dashboard.ui import show, state
 
 
@@ -65,6 +65,7 @@ def clusters_on_map(
         "Drag a loop around rows to list them." * (len(view.titles) == 2),
         f"About {MOST_DOTS:,} of {n_rows:,} rows are drawn." * (n_rows > MOST_DOTS),
         f"{counted(n_gaps, 'row')} with a gap on an axis cannot be drawn." * (n_gaps > 0),
+        f"Errors are drawn for about {MOST_MARKED:,}." * ("marks" in options and n_rows > MOST_MARKED),
         "Smaller marks are less sure of their cluster." * (analysis.clustering.memberships is not None),
     ]
     st.caption(" ".join(filter(None, notes)))

@@ -20,7 +20,7 @@ MOST_COLUMNS = 100
 
 
 def chart(figure: go.Figure, about: str, *, key: str | None = None, **options: Any) -> Any:
-    """`about` is read out in place of the chart. Its toolbar saves it in the format chosen on the Share page."""
+    """`about` is read out in place of the chart. Its toolbar saves the format chosen on the Share page."""
     image = {
         "format": state.session().choices.get("Chart format", "PNG").lower(),
         "filename": "chart",

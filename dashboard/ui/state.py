@@ -80,9 +80,9 @@ def ask_to_stop() -> None:
 
 
 def bound(
-    widget: Callable[..., Any], label: str, value: T, change: Callable[[Any], None], **options: Any
+    widget: Callable[..., Any], label: str, value: T, change: Callable[[Any], None], /, **options: Any
 ) -> T:
-    """Draw a widget that shows `value` and reports edits to `change`. So widgets hold no state of their own."""
+    """Draw a widget that shows `value` and reports edits to `change`, so that it holds no state itself."""
     key = options.setdefault("key", label)
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value

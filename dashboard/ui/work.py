@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from clusterlab.core.arrays import Progress
-from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.errors import TooSlowError
 from clusterlab.dashboard.limits import current_limits, variable_for
 from clusterlab.dashboard.ui import state
 
@@ -37,7 +37,7 @@ def working(label: str) -> Iterator[Progress]:
         if (now := time.monotonic()) < next_draw:
             return
         if now - click.started > most:
-            raise UserError(
+            raise TooSlowError(
                 f"This took longer than the {most} seconds allowed for one click "
                 f"({variable_for('max_seconds')}). Use fewer rows, columns or runs."
             )

@@ -1,0 +1,71 @@
+"""A method's controls, made from its catalogue entry."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from clusterlab.dashboard.analysis.catalogue import METHODS, Method, find_method
+from clusterlab.dashboard.analysis.compare import with_method
+from clusterlab.dashboard.analysis.options import Option
+from clusterlab.dashboard.analysis.recipe import Recipe, Value
+from clusterlab.dashboard.ui import state
+
+Change = Callable[[Recipe], None]
+RARELY_CHANGED = ("max_iter", "tol", "accelerate", "by_sample", "n_init")
+
+
+def choose_method(
+    recipe: Recipe, change: Change, *, label: str = "Method", among: Sequence[Method] = (), **options: Any
+) -> None:
+    state.bound(
+        st.selectbox,
+        label,
+        recipe.method,
+        lambda key: change(with_method(recipe, key)),
+        options=[method.key for method in among] or list(METHODS),
+        format_func=lambda key: METHODS[key].title,
+        **options,
+    )
+
+
+def settings(recipe: Recipe, change: Change, key: str) -> None:
+    method = find_method(recipe.method)
+    for option in method.options.values():
+        if option.name not in RARELY_CHANGED:
+            control(option, recipe, change, key)
+    with st.expander("More", type="compact"):
+        for option in method.options.values():
+            if option.name in RARELY_CHANGED:
+                control(option, recipe, change, key)
+        state.bound(
+            st.number_input,
+            "Seed",
+            recipe.seed,
+            lambda seed: change(replace(recipe, seed=seed)),
+            min_value=0,
+            max_value=2**31,
+            help="The same seed gives the same result.",
+            key=f"{key}-seed",
+        )
+
+
+def control(option: Option, recipe: Recipe, change: Change, key: str) -> None:
+    def set_value(value: Value | None) -> None:
+        change(recipe.with_parameters(**{option.name: None if value == option.default else value}))
+
+    widget: Callable[..., Any]
+    more: dict[str, Any] = {}
+    if option.choices:
+        widget, more = st.selectbox, {"options": option.choices}
+    elif option.low is None:
+        widget = st.toggle
+    else:
+        widget = st.number_input
+        more = {"min_value": option.low, "max_value": option.high, "step": option.step}
+        more |= {"format": "%g"} if isinstance(option.low, float) else {}
+        more |= {"placeholder": "Automatic", "value": None} if option.default is None else {}
+    value = recipe.parameters.get(option.name, option.default)
+    key = f"{key}-{recipe.method}-{option.name}"
+    state.bound(widget, option.label, value, set_value, help=option.help, key=key, **more)

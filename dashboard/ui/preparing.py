@@ -1,0 +1,185 @@
+"""The Prepare page's parts: the receipt, the reader's overrides, the columns and the preparation."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from clusterlab.dashboard.analysis.column_overview import ROLES, edited, overview
+from clusterlab.dashboard.analysis.receipt import SEPARATORS, receipt
+from clusterlab.dashboard.analysis.recipe import Recipe, fingerprint
+from clusterlab.dashboard.analysis.rows import typed_cells
+from clusterlab.dashboard.analysis.workspace import Workspace, matrix_key
+from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.tables.features import Features
+from clusterlab.dashboard.tables.preparation import Assignment, Preparation
+from clusterlab.dashboard.tables.roles import assign_roles
+from clusterlab.dashboard.tables.table import Table
+from clusterlab.dashboard.ui import show, state, steps
+from clusterlab.dashboard.ui.text import problem
+
+ENCODINGS = (
+    "utf-8",
+    "utf-16",
+    "cp1252",
+    "gb18030",
+    "cp1250",
+    "cp1251",
+    "shift_jis",
+    "euc-kr",
+    "big5",
+    "mac-roman",
+)
+SCALES = {"zscore": "z-score", "minmax": "Min-max", "robust": "Robust", "none": "None"}
+PREVIEW_ROWS = 100
+
+
+def attempt(make: Callable[[], Any]) -> Any:
+    """None on an error, for the controls that may be what mends it."""
+    try:
+        return make()
+    except UserError:
+        return None
+
+
+def current_roles(workspace: Workspace, recipe: Recipe) -> Mapping[str, Assignment]:
+    table = workspace.table(recipe)
+    features: Features | None = attempt(lambda: workspace.features(recipe))
+    return (
+        features.roles
+        if features
+        else attempt(lambda: assign_roles(table, recipe.preparation)) or assign_roles(table)
+    )
+
+
+def reading_controls(workspace: Workspace, recipe: Recipe) -> None:
+    table: Table | None = attempt(lambda: workspace.table(recipe))
+    plain = table or attempt(lambda: workspace.table(Recipe()))
+
+    def override(label: str, option: str, choices: Mapping[Any, str]) -> None:
+        # A select box takes None for "nothing chosen", which is what automatic means here.
+        found = getattr(table.options, option) if table else None
+        state.bound(
+            st.selectbox,
+            label,
+            getattr(recipe.reading, option),
+            lambda value: state.change_reading(**{option: value}),
+            options=list(choices),
+            format_func=choices.__getitem__,
+            index=None,
+            placeholder="Automatic" if found is None else f"Automatic: {choices.get(found, found)}",
+        )
+
+    has_sheets = plain is not None and len(plain.sheets) > 1
+    with (
+        st.expander("Read it another way", expanded=table is None or has_sheets),
+        st.grid(min_column_width=170),
+    ):
+        if plain is not None and has_sheets:
+            override("Sheet", "sheet", {sheet: sheet for sheet in plain.sheets})
+        override("Encoding", "encoding", {name: name for name in ENCODINGS})
+        override("Separator", "separator", SEPARATORS)
+        override("Decimal mark", "decimal", {".": "point (1.5)", ",": "comma (1,5)"})
+        override("Header row", "header_row", {0: "none"} | {line: f"line {line}" for line in range(1, 101)})
+        override("Dates", "day_first", {True: "day first", False: "month first"})
+
+
+def show_receipt(workspace: Workspace, recipe: Recipe) -> None:
+    for line in receipt(workspace.table(recipe)):
+        st.text(line)
+
+
+def preview(workspace: Workspace, recipe: Recipe) -> None:
+    st.caption(f"Up to {PREVIEW_ROWS} rows, as typed.")
+    show.table(typed_cells(workspace, recipe).head(PREVIEW_ROWS), height=250)
+
+
+def column_editor(workspace: Workspace, recipe: Recipe, fields: Sequence[str] | None = None) -> None:
+    table = workspace.table(recipe)
+    names, key = list(table.columns), f"columns-{fingerprint(table.digest, recipe.preparation)}"
+
+    def make() -> list[dict[str, Any]]:
+        features = attempt(lambda: workspace.features(recipe))
+        return overview(table, recipe.preparation, current_roles(workspace, recipe), features)
+
+    def on_edit() -> None:
+        preparation = recipe.preparation
+        for row, changes in state.edited_rows(key).items():
+            preparation = edited(preparation, names[row], changes)
+        state.set_recipe(replace(recipe, preparation=preparation))
+
+    config = st.column_config
+    numbers = [name for name, column in table.columns.items() if column.kind == "number"]
+    st.data_editor(
+        pd.DataFrame(workspace.remember(make, "overview", *matrix_key(recipe))),
+        key=key,
+        on_change=on_edit,
+        hide_index=True,
+        placeholder="",
+        height=min(len(names), 14) * 33 + 36,
+        row_height=33,
+        column_order=fields,
+        disabled=["Column", "Values", "Why", "Gaps", "Read as"],
+        column_config={
+            "Column": config.TextColumn(pinned=True),
+            "Values": config.BarChartColumn(y_min=0, width=110, color="#2B7BBA"),
+            "Role": config.SelectboxColumn(options=list(ROLES.values()), required=True, width=125),
+            "Log": config.CheckboxColumn(help="Take the log, so that a long tail does not take over."),
+            "Weight": config.NumberColumn(
+                min_value=0.0, max_value=1000.0, help="Multiplies the scaled column."
+            ),
+            "Error of": config.SelectboxColumn(
+                options=numbers, help="The column whose errors this one holds."
+            ),
+        },
+    )
+
+
+def setting(
+    widget: Callable[..., Any], label: str, preparation: Preparation, name: str, **options: Any
+) -> None:
+    """A control for one field of the preparation."""
+    state.bound(
+        widget,
+        label,
+        getattr(preparation, name),
+        lambda new: state.change_preparation(**{name: new}),
+        **options,
+    )
+
+
+def choice(label: str, preparation: Preparation, name: str, choices: Mapping[str, str], help: str) -> None:
+    options = {"options": list(choices), "format_func": choices.__getitem__, "required": True, "help": help}
+    setting(st.segmented_control, label, preparation, name, **options)
+
+
+def preparation_controls(preparation: Preparation) -> None:
+    scaling = "Scaling makes units comparable. None leaves values as they are: no log, and nothing pulled in."
+    choice("Scaling", preparation, "scale", SCALES, scaling)
+    gaps = {"fill": "Fill with the median", "drop": "Leave the row out"}
+    choice("Gaps", preparation, "gaps", gaps, "Either way the row stays in the export, with a note.")
+    switches = {
+        "missing_codes": (
+            "Treat codes like -999 as gaps",
+            "Only where they stand apart from the other values.",
+        ),
+        "tame_extremes": ("Pull in extreme values", "So that a few typos do not become the clusters."),
+        "reduce": (
+            "Attribute reduction",
+            "Keep only the columns that add information about a k-means partition.",
+        ),
+    }
+    for name, (label, help) in switches.items():
+        setting(st.toggle, label, preparation, name, help=help)
+
+
+def outcome(workspace: Workspace, recipe: Recipe) -> None:
+    try:
+        features = workspace.features(recipe)
+    except UserError as error:
+        problem(error)
+        steps.start_again(recipe)
+    else:
+        steps.of_preparation(recipe, features)
