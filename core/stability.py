@@ -52,7 +52,7 @@ def cluster_stability(
 
 
 def best_overlaps(labels: Ints, others: Ints) -> Floats:
-    """The Jaccard overlap of each cluster of `labels` with its best match in `others`. Noise matches nothing."""
+    """The Jaccard overlap of each cluster of `labels` with its best match in `others`, noise aside."""
     shared = contingency(labels, others)
     either = cluster_sizes(labels)[:, None] + cluster_sizes(others) - shared
     overlaps: Floats = (shared / np.maximum(either, 1)).max(axis=1, initial=0)

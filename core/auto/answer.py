@@ -1,9 +1,12 @@
 """What `auto_cluster` returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from ..result import Clustering
+from ..rules import Rule
+from .views import View
 
 # distinct: gaps part the clusters. slices: no gaps, but other rows would be cut alike. none: not even that.
 Verdict = Literal["distinct", "slices", "none"]
@@ -35,3 +38,24 @@ class AutoClustering(Clustering):
     family: Family
     reason: Reason
     alternatives: tuple[Alternative, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """An answer found on a view, before all the rows are assigned."""
+
+    view: View
+    rule: Rule  # for the view's points
+    n_clusters: int
+    family: Family
+    reason: Reason
+    alternatives: tuple[Alternative, ...] = ()
+
+
+def coarser_and_finer(counts: Sequence[int], choice: Choice) -> tuple[Alternative, ...]:
+    """The first of `counts` below the choice's count, and the first above it."""
+    coarser = [
+        Alternative("coarser", choice.family, count) for count in counts if 1 < count < choice.n_clusters
+    ]
+    finer = [Alternative("finer", choice.family, count) for count in counts if count > choice.n_clusters]
+    return (*coarser[:1], *finer[:1])

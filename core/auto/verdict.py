@@ -1,27 +1,50 @@
 """Whether clusters are parted by gaps, are repeatable slices, or are neither."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Flags, cluster_means, sample_rows
+from ..arrays import Flags, Ints, cluster_sizes
 from ..checks import check_matrix
+from ..stability import check_labels
 from .answer import Verdict
+from .gaps import MOST_STRAY_SHARE, Survey
+from .slices import is_repeatable
+from .views import Sample, least_size
+
+JUDGED_ROWS = 2500
+MOST_JUDGED_CLUSTERS = 100
 
 
 def judge(X: ArrayLike, labels: ArrayLike, *, categorical: Flags | None = None, seed: int = 0) -> Verdict:
-    """The verdict on any method's clusters."""
+    """The verdict on any method's clusters. It is "distinct" only if gaps part these very clusters."""
     X = check_matrix(X)
-    rows = sample_rows(len(X), 2000, np.random.default_rng(seed))
-    X, labels = X[rows], np.asarray(labels)[rows]
-    X, labels = X[labels >= 0], np.unique(labels[labels >= 0], return_inverse=True)[1]
-    if len(labels) == 0 or labels.max() == 0:
+    labels = check_labels(labels, len(X))
+    sample = Sample(X, JUDGED_ROWS, categorical, seed)
+    surveys = (Survey(sample.gap_view(columns)) for columns in sample.gap_columns())
+    return verdict_on(sample, surveys, labels[sample.rows], seed)
+
+
+def verdict_on(sample: Sample, surveys: Iterable[Survey], labels: Ints, seed: int) -> Verdict:
+    """`labels` are those of the sample's rows."""
+    labels = _without_specks(labels)
+    if not 1 <= labels.max() < MOST_JUDGED_CLUSTERS:
         return "none"
-    centers = cluster_means(X, labels, labels.max() + 1)
-    for a, center in enumerate(centers):
-        b = np.argsort(((centers - center) ** 2).sum(axis=1))[1]
-        axis = centers[b] - center
-        places = (X[(labels == a) | (labels == b)] - center) @ axis / (axis @ axis + 1e-300)
-        low, valley, high = ((np.abs(places - middle) < 0.2).sum() for middle in (0, 0.5, 1))
-        if min(low, high) - valley <= 3 * np.sqrt(min(low, high) + valley):
+    if any(survey.parts(labels) for survey in surveys):
+        return "distinct"
+    kept = labels >= 0
+    for columns in np.unique([sample.slice_columns(), sample.varying], axis=0):
+        if is_repeatable(sample.slice_view(columns).points[kept], labels[kept], seed):
             return "slices"
-    return "distinct"
+    return "none"
+
+
+def _without_specks(labels: Ints) -> Ints:
+    """The clusters numbered anew, with the very small ones as noise unless they hold many of the rows."""
+    sizes = cluster_sizes(labels)
+    kept = sizes >= least_size(len(labels))
+    if sizes[~kept].sum() > MOST_STRAY_SHARE * len(labels):
+        kept = sizes > 0
+    numbers: Ints = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[labels]
+    return numbers

@@ -1,0 +1,60 @@
+"""Whether gaps, straight or winding, part some given clusters."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Progress, no_progress
+from ..metrics.matching import contingency
+from ..neighbours import NearestRow
+from .dips import SURE_DEPTH, VISIBLE_SCORE, straight_dips
+from .shapes import find_shapes
+from .views import View
+
+MOST_WIDE_ROWS = 3000  # beyond three dimensions, finding neighbours costs the square of the rows
+EMPTY_SEPARATION = 3.0  # clusters this far apart need no second opinion
+MOST_STRAY_SHARE = 0.1
+
+
+class Survey:
+    """The gaps of one view."""
+
+    def __init__(self, view: View, progress: Progress = no_progress) -> None:
+        self.view, self.progress = view, progress
+
+    @cached_property
+    def shapes(self) -> Ints:
+        points = self.view.points
+        return find_shapes(points if points.shape[1] <= 3 else points[:MOST_WIDE_ROWS], self.progress)
+
+    @property
+    def n_shapes(self) -> int:
+        return int(self.shapes.max()) + 1
+
+    def parts(self, labels: Ints) -> bool:
+        """Whether a gap, straight or winding, lies between each cluster and its neighbours."""
+        dips = straight_dips(self.view.points, _with_noise_placed(self.view.points, labels))
+        visible, sure = dips.scores >= VISIBLE_SCORE, dips.depths >= SURE_DEPTH
+        if sure.all() and dips.separations.min() >= EMPTY_SEPARATION:
+            return True
+        shared = np.zeros((labels.max() + 2, self.n_shapes))
+        np.add.at(shared, (labels[: len(self.shapes)], self.shapes), 1)
+        shares = (shared + 1e-9) / (shared + 1e-9).sum(axis=1, keepdims=True)
+        apart = np.minimum(*shares[dips.pairs.T]).sum(axis=1) < MOST_STRAY_SHARE
+        return bool((apart | visible).all() and (apart | sure).any()) and self.respects(labels)
+
+    def respects(self, labels: Ints) -> bool:
+        """Whether the clusters only join or divide the shapes, rather than cut across them."""
+        size = min(len(labels), len(self.shapes))
+        shared = contingency(labels[:size], self.shapes[:size])
+        main = (shared == shared.max(axis=0)) | (shared == shared.max(axis=1, keepdims=True))
+        return bool(shared[~main].sum() <= MOST_STRAY_SHARE * shared.sum())
+
+
+def _with_noise_placed(points: Floats, labels: Ints) -> Ints:
+    """Noise rows go to the nearest cluster: leaving them out would dig the very gap that is looked for."""
+    noise = labels < 0
+    placed = labels.copy()
+    if noise.any():
+        placed[noise] = NearestRow(points[~noise], labels[~noise]).assign(points[noise])
+    return placed

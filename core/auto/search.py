@@ -1,0 +1,80 @@
+"""The order of the search: gaps in the telling columns, gaps in all measurements, and failing both, slices."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Flags, Ints, Progress, no_progress
+from ..metrics.external import adjusted_rand
+from .answer import Alternative, Choice, Verdict
+from .gaps import Survey
+from .groups import SAME_AGREEMENT, find_groups, groups_with_count, mixture_with_count, shapes_with_count
+from .slices import best_slices, slices_with_count
+from .verdict import verdict_on
+from .views import Sample, View
+
+
+class Search:
+    """With `columns`, only those are clustered on; otherwise they are chosen. The verdict always chooses its own."""
+
+    def __init__(
+        self, sample: Sample, columns: Flags | None, seed: int, progress: Progress = no_progress
+    ) -> None:
+        self.sample, self.columns, self.seed, self.progress = sample, columns, seed, progress
+
+    @cached_property
+    def judged(self) -> list[Survey]:
+        return self._surveys(self.sample.gap_columns())
+
+    @cached_property
+    def searched(self) -> list[Survey]:
+        return self.judged if self.columns is None else self._surveys([self.columns])
+
+    @cached_property
+    def slicing(self) -> View:
+        return self.sample.slice_view(self.sample.slice_columns() if self.columns is None else self.columns)
+
+    def _surveys(self, column_sets: Sequence[Flags]) -> list[Survey]:
+        return [Survey(self.sample.gap_view(columns), self.progress) for columns in column_sets]
+
+    def best(self, family: str) -> Choice:
+        for survey in self.searched if family != "kmeans" else []:
+            choice = find_groups(survey, family, self.progress)
+            if choice and self.verdict(self._labels(choice)) == "distinct":
+                return self._with_other(choice, slices_with_count(self.slicing, choice.n_clusters, self.seed))
+        choice = best_slices(self.slicing, self.seed, self.progress)
+        if family in ("mixture", "shapes"):
+            return self.with_count(choice.n_clusters, family)
+        if not self.searched:
+            return choice
+        return self._with_other(choice, self.with_count(choice.n_clusters, "mixture"))
+
+    def with_count(self, n_clusters: int, family: str) -> Choice:
+        for survey in self.searched if family != "kmeans" else []:
+            self.progress(1.0)
+            if choice := groups_with_count(survey, n_clusters, family):
+                return choice
+        if family in ("any", "kmeans"):
+            return slices_with_count(self.slicing, n_clusters, self.seed)
+        widest = (self.searched or self._surveys([self.sample.varying]))[-1]
+        return (mixture_with_count if family == "mixture" else shapes_with_count)(widest, n_clusters)
+
+    def verdict(self, labels: Ints) -> Verdict:
+        """`labels` are those of the sample's rows."""
+        return verdict_on(self.sample, self.judged, labels, self.seed)
+
+    def _labels(self, choice: Choice) -> Ints:
+        return choice.view.rule(choice.rule).assign(self.sample.values)
+
+    def _with_other(self, choice: Choice, other: Choice) -> Choice:
+        """Another method's answer is worth offering only if it differs, and fills all its clusters."""
+        labels = self._labels(other)
+        if (
+            len(np.unique(labels)) < other.n_clusters
+            or adjusted_rand(self._labels(choice), labels) >= SAME_AGREEMENT
+        ):
+            return choice
+        offered = Alternative("other", other.family, other.n_clusters)
+        return replace(choice, alternatives=(*choice.alternatives, offered))

@@ -1,0 +1,107 @@
+"""Groups of any shape: small patches of rows are joined until only gaps are left between them.
+
+A link runs from each row to each of its nearest rows. It is strong if it is short compared with the usual
+spacing, so a thinly filled band, a narrow crack and a bridge of strays are all crossed by weak links.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Flags, Floats, Ints, Progress, no_progress
+from ..merges import connected
+from ..neighbours import nearest_neighbours
+from .views import least_size
+
+N_LINKS = 30
+SPACING_LINKS = 16
+FEWEST_ROWS = 40
+
+# Two groups are parted if the links between them are together weaker than
+#   CHANCE_STRENGTH * dimension^4 + SEAM_STRENGTH * (links - RING_LINKS / dimension^2).
+# Rows strung along a line (dimension 1) break by chance far more often than rows that fill an area.
+CHANCE_STRENGTH = 0.3
+SEAM_STRENGTH = 0.04
+RING_LINKS = 480  # about as many as cross two cuts through a thin ring
+
+
+@dataclass(frozen=True, eq=False)
+class Borders:
+    """One entry for each pair of linked groups."""
+
+    small: Ints
+    large: Ints
+    pulls: Floats  # how urgently the two should be joined
+    parted: Flags
+
+
+def find_shapes(points: Floats, progress: Progress = no_progress) -> Ints:
+    """The group of each row, from 0. There is one group if no gap is found."""
+    if len(points) < FEWEST_ROWS or points.shape[1] == 1:
+        return np.zeros(len(points), np.intp)
+    graph = Graph(points, progress)
+    groups = graph.patches()
+    while True:
+        progress(1.0)
+        borders = graph.borders(groups)
+        if borders.parted.all():
+            return groups
+        groups = _joined(borders, int(groups.max()) + 1)[groups]
+
+
+class Graph:
+    def __init__(self, points: Floats, progress: Progress) -> None:
+        self.neighbours, distances = nearest_neighbours(points, N_LINKS, progress=progress)
+        distances = np.maximum(distances, 1e-12)
+        self.spacings = np.sqrt(np.square(distances[:, :SPACING_LINKS]).mean(axis=1))
+        # Four times the rows lie within four times the distance along a line, and within twice in a plane.
+        self.growths = np.log(distances[:, -1] / distances[:, N_LINKS // 4]) / np.log(4)
+        self.starts = np.arange(len(points)).repeat(N_LINKS)
+        self.ends, self.lengths = self.neighbours.ravel(), distances.ravel()
+
+    def patches(self) -> Ints:
+        """Each row is tied to the first of its two nearest rows that lies in a denser place."""
+        rows = np.arange(len(self.spacings))
+        options = np.column_stack([rows, self.neighbours[:, :2]])
+        denser = self.spacings[options] < self.spacings[:, None]
+        return connected(len(rows), rows, options[rows, denser.argmax(axis=1)])
+
+    def borders(self, groups: Ints) -> Borders:
+        """Links inside a group are dropped for good, so groups may only grow from call to call."""
+        crossing = groups[self.starts] != groups[self.ends]
+        self.starts, self.ends, self.lengths = (
+            self.starts[crossing],
+            self.ends[crossing],
+            self.lengths[crossing],
+        )
+        sizes = np.bincount(groups)
+        sides = np.sort([groups[self.starts], groups[self.ends]], axis=0)
+        keys, border = np.unique(sides[0] * len(sizes) + sides[1], return_inverse=True)
+        pairs = np.array(np.divmod(keys, len(sizes)))
+        small, large = np.where(sizes[pairs[0]] > sizes[pairs[1]], pairs[::-1], pairs)
+
+        # A group's spacing is that of its dense parts, so that the strays it has taken in do not loosen it.
+        spacings = ((np.bincount(groups, self.spacings**-2) / sizes) ** -0.5)[pairs]
+        local = np.sqrt(self.spacings[self.starts] * self.spacings[self.ends])
+        loose = self.lengths / np.minimum(local, spacings.max(axis=0)[border])
+        tight = self.lengths / np.minimum(local, spacings.min(axis=0)[border])
+        strengths = np.bincount(border, np.exp(-(loose**2)))
+        pulls = np.bincount(border, 1 / (1 + (tight / 0.63) ** 6)) / np.sqrt(sizes[small])
+
+        dimensions = 1 / np.clip((np.bincount(groups, self.growths) / sizes)[pairs].min(axis=0), 0.5, 1)
+        seams = np.maximum(np.bincount(border) - RING_LINKS / dimensions**2, 0)
+        weak = strengths < CHANCE_STRENGTH * dimensions**4 + SEAM_STRENGTH * seams
+        return Borders(small, large, pulls, weak & (sizes[small] >= least_size(len(groups))))
+
+
+def _joined(borders: Borders, n_groups: int) -> Ints:
+    """The new number of each group, after those under a strong pull have joined their best partner."""
+    pulls = np.where(borders.parted, -1, borders.pulls)
+    order = np.argsort(-pulls, kind="stable")[: np.count_nonzero(pulls >= 0.4 * pulls.max())]
+    hosts, seen = list(range(n_groups)), set[int]()
+    for small, large in zip(borders.small[order].tolist(), borders.large[order].tolist(), strict=True):
+        if small not in seen and hosts[large] == large:
+            hosts[small] = large
+        seen.update((small, large))
+    numbers: Ints = np.unique(hosts, return_inverse=True)[1]
+    return numbers

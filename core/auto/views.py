@@ -1,0 +1,139 @@
+"""The sample that the search looks at, cleaned of what would fake a gap or hide one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Flags, Floats
+from ..checks import InputError
+from ..projection import pca
+from ..rules import Projected, Rule
+from .columns import has_two_peaks, is_related
+
+MOST_CELLS = 2_000_000
+GAP_DIMENSIONS = 12
+SLICE_DIMENSIONS = 30
+MOST_CODES = 3  # a column with no more values than this is a flag or a code, not a measurement
+
+
+def least_size(n_rows: int) -> int:
+    """Fewer rows than this are strays, not a group."""
+    return max(min(10, n_rows // 10), n_rows // 200, 2)
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Rows of X in random order, so that the first few are a sample too, as `(X - origin) @ axes`."""
+
+    points: Floats
+    origin: Floats
+    axes: Floats
+    columns: Flags
+
+    def rule(self, inner: Rule) -> Rule:
+        """A rule for the rows of X, from one for `points`."""
+        return Projected(self.origin, self.axes, inner)
+
+
+def whole_view(X: Floats) -> View:
+    return View(X, np.zeros(X.shape[1]), np.ones(X.shape[1]), np.ones(X.shape[1], bool))
+
+
+class Sample:
+    """Random rows of X without the far ones, and the views of them."""
+
+    def __init__(self, X: Floats, most_rows: int, categorical: ArrayLike | None, seed: int) -> None:
+        rng = np.random.default_rng(seed)
+        size = min(len(X), most_rows, max(500, MOST_CELLS // X.shape[1]))
+        rows = rng.choice(len(X), size, replace=False)
+        values = X[rows]
+        ordered = np.sort(values.T, axis=1)
+        strays = min(least_size(size) - 1, (size - 1) // 2)
+        inner = ordered[:, strays : size - strays]
+        self.varying: Flags = ordered[:, 0] < ordered[:, -1]
+        self.measured: Flags = np.count_nonzero(np.diff(inner), axis=1) >= MOST_CODES
+        if categorical is not None:
+            self.measured &= ~_check_flags(categorical, X.shape[1])
+        margins = np.where(self.measured, (inner[:, -1] - inner[:, 0]) / 2, np.inf)
+        clipped = np.clip(values, inner[:, 0] - margins, inner[:, -1] + margins)
+        near = (clipped == values).all(axis=1)
+        # In a wide table with long tails most rows are far in some column, and clipping has to do.
+        kept = near if near.mean() > 0.8 else np.ones(size, bool)
+        self.size, self.rows, self.values = size, rows[kept], clipped[kept]
+        self.jittered = _jittered(self.values, rng)
+
+    @cached_property
+    def related(self) -> Flags:
+        return is_related(self.jittered)
+
+    def gap_columns(self) -> list[Flags]:
+        """The sets of columns to look for gaps in: those that show some structure, then all measurements."""
+        if self.measured.sum() < 3:
+            return [self.measured] if self.measured.any() else []
+        telling = self.measured & self.related
+        lone = self.measured & ~self.related
+        telling[lone] = has_two_peaks(self.jittered[:, lone])
+        return [telling, self.measured] if 0 < telling.sum() < self.measured.sum() else [self.measured]
+
+    def slice_columns(self) -> Flags:
+        """All but the codes that say nothing about any other column, which k-means would cut first."""
+        return self.measured | self.related if self.measured.sum() > 1 else self.varying
+
+    def gap_view(self, columns: Flags) -> View:
+        """Jittered and scaled anew: a gap is a gap in any unit, and far rows may have set the old scale."""
+        values = self.jittered[:, columns]
+        most = min(GAP_DIMENSIONS, max(2, len(values) // 10))
+        return self._view(values, columns, values.std(axis=0), most)
+
+    def slice_view(self, columns: Flags) -> View:
+        """On the caller's scale, since where to cut a cloud depends on how its columns are weighed."""
+        return self._view(self.values[:, columns], columns, np.ones(columns.sum()), SLICE_DIMENSIONS)
+
+    def _view(self, values: Floats, columns: Flags, units: Floats, most: int) -> View:
+        units = np.where(units > 0, units, 1)
+        origin = np.zeros(len(columns))
+        origin[columns] = values.mean(axis=0)
+        scaled = (values - origin[columns]) / units
+        main = _main_axes(scaled, most)
+        axes = np.zeros((len(columns), main.shape[1]))
+        axes[columns] = main / units[:, None]
+        return View(scaled @ main, origin, axes, columns)
+
+
+def _check_flags(categorical: ArrayLike, n_columns: int) -> Flags:
+    flags = np.asarray(categorical)
+    if flags.shape != (n_columns,) or flags.dtype != bool:
+        raise InputError(f"categorical must be {n_columns} true or false values, one for each column")
+    return flags
+
+
+def _jittered(values: Floats, rng: np.random.Generator) -> Floats:
+    """Each value moved by up to half its column's usual step, which fills the gaps of ratings and counts.
+
+    A pile of rows on one value, such as filled-in gaps, is spread over as much of the range as it has of the rows.
+    """
+    jittered = rng.random(values.shape[::-1]) - 0.5
+    for column, moves in zip(np.ascontiguousarray(values.T), jittered, strict=True):
+        levels, counts = np.unique(column, return_counts=True)
+        steps = np.sort(np.diff(levels))
+        widths = np.full(len(levels), steps[(len(steps) - 1) // 2] if len(steps) else 0.0)
+        if len(levels) < len(column):
+            piles = counts - np.maximum(np.append(counts[1:], 0), np.append(0, counts[:-1]))
+            widths = np.maximum(widths, 3 * column.std() * piles / len(column))
+        moves *= widths[np.searchsorted(levels, column)] if np.ptp(widths) else widths[0]
+        moves += column
+    return jittered.T
+
+
+def _main_axes(centred: Floats, most: int) -> Floats:
+    """The first principal axes. A wide table is first narrowed by a few rounds of subspace iteration."""
+    if centred.shape[1] <= most:
+        return np.eye(centred.shape[1])
+    if centred.shape[1] <= 4 * most:
+        return pca(centred, most).axes
+    basis = centred[: 2 * most].T
+    for _ in range(3):
+        basis = np.linalg.qr(centred.T @ (centred @ basis)).Q
+    return basis @ pca(centred @ basis, most).axes
