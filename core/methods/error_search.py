@@ -16,7 +16,7 @@ from ..arrays import Floats, Ints, Progress, cluster_means, cluster_sizes, part_
 from ..checks import count_distinct_rows
 from ..distances import squared_distances
 from ..uncertain import check_objects
-from .error_em import ErrorMixture, Fitter, posterior
+from .error_em import TINY, ErrorMixture, Fitter, posterior
 from .kmeans import kmeans
 
 MOST_CLUSTERS = 12
@@ -41,6 +41,7 @@ class Trial(NamedTuple):
     start: ErrorMixture
     mixture: ErrorMixture
     bic: float
+    score: float  # the BIC with credit for correlated columns, to compare forms and counts by
     smallest: int  # the objects in its smallest cluster
 
 
@@ -68,7 +69,7 @@ class Search:
         for count in range(2, count_distinct_rows(self.guesses, enough=most) + 1):
             stage = part_of(progress, (count - 1) / most, count / most)
             winner = self._contest(count, self.forms, winner, self.least_size, stage)
-            if winner.smallest >= self.least_size and winner.bic < best.bic:
+            if winner.smallest >= self.least_size and winner.score < best.score:
                 best = winner
             if count >= len(best.mixture.means) + PATIENCE:
                 break
@@ -87,9 +88,11 @@ class Search:
             progress(done / len(entries))
             trials.append(self._try(start, form))
         sound = [t for t in trials if t.smallest >= (self.least_size if t.form.per_cluster else least_size)]
-        leader = min(sound or trials, key=lambda trial: (trial.smallest == 0, trial.bic))
-        rivals = [t for t in sound if t.form == leader.form and previous and t.bic < previous.bic]
-        return min(rivals, key=lambda trial: (-_count_peaks(trial.mixture), trial.bic), default=leader)
+        pool = sound or [trial for trial in trials if trial.smallest] or trials
+        form = min(pool, key=lambda trial: trial.score).form
+        rivals = sorted((trial for trial in pool if trial.form == form), key=lambda trial: trial.bic)
+        gainers = [trial for trial in rivals if previous and trial.bic < previous.bic]
+        return max(gainers, key=lambda trial: _count_peaks(trial.mixture), default=rivals[0])
 
     def _try(self, start: ErrorMixture, form: Form) -> Trial:
         variances = start.variances if form.per_cluster else start.shares[None] @ start.variances
@@ -97,7 +100,24 @@ class Search:
         mixtures, path = self.fitter.fit(start, max_iter=25, tol=1e-4)
         mixture = mixtures[-1]
         sizes = cluster_sizes(mixture.assign_objects(self.objects)[0], len(mixture.means))
-        return Trial(form, start, mixture, mixture.bic(path.costs[-1], len(self.objects)), int(sizes.min()))
+        bic = mixture.bic(path.costs[-1], len(self.objects))
+        return Trial(form, start, mixture, bic, bic - 2 * self._correlation_gain(mixture), int(sizes.min()))
+
+    def _correlation_gain(self, mixture: ErrorMixture) -> float:
+        """The log-likelihood that a correlation between the columns would add.
+
+        A cluster's columns are independent, so without this credit BIC cuts a slanted group into slices.
+        """
+        n_objects, n_columns = self.objects.values.shape
+        if n_columns >= n_objects:
+            return 0.0
+        # Made-up uncorrelated objects keep a wide table's chance correlations from counting.
+        products = n_columns**2 / n_objects * np.eye(n_columns)
+        for block in mixture.blocks(self.objects):
+            counts = posterior(block.log_densities)[0] * block.pulls * self.fitter.weights[block.rows]
+            residuals = block.scores * np.sqrt(counts[:, None] / np.maximum(block.precisions, TINY))
+            products += np.tensordot(residuals, residuals, axes=((0, 2), (0, 2)))
+        return n_objects / 2 * float(np.log(products.diagonal()).sum() - np.linalg.slogdet(products)[1])
 
     def _starts(self, count: int, previous: Trial | None) -> Iterator[ErrorMixture]:
         labels = kmeans(self.guesses, count, n_init=3, seed=int(self.rng.integers(2**31))).labels

@@ -68,6 +68,9 @@ def _leap(states: list[Floats], moves: list[Move]) -> Floats:
     steps = targets - np.reshape(states, targets.shape)
     blend = np.linalg.lstsq(np.diff(steps, axis=0).T, steps[-1], rcond=1e-8)[0]
     leap: Floats = targets[-1] - blend @ np.diff(targets, axis=0)
+    # A leap against the step heads for a saddle, and the way down lies on the other side.
+    if (leap - states[-1].ravel()) @ steps[-1] < 0:
+        leap = 2 * targets[-1] - leap
     return leap.reshape(states[-1].shape)
 
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Progress, no_progress, part_of, sample_rows
 from ..checks import check_matrix
+from ..distances import squared_distances, squared_lengths
 from ..result import Clustering
 from .fixed_point import iterate
 from .fuzzy_steps import (
@@ -91,10 +92,8 @@ def has_collapsed(X: Floats, result: Clustering) -> bool:
     """
     rows = sample_rows(len(X), 5000, np.random.default_rng(0))
     labels, centers = result.labels[rows], result.centers
-    squares = ((X[rows] - centers[labels]) ** 2).sum(axis=1)
-    typical = np.array([np.median(squares[labels == i]) if i in labels else 0 for i in range(len(centers))])
-    for i, center in enumerate(centers[:-1]):
-        gaps = ((centers[i + 1 :] - center) ** 2).sum(axis=1)
-        if np.any(gaps <= MERGED**2 * np.maximum(typical[i], typical[i + 1 :])):
-            return True
-    return False
+    squares = squared_lengths(X[rows] - centers[labels])
+    typical = [np.median(squares[labels == i]) if i in labels else 0 for i in range(len(centers))]
+    merged = squared_distances(centers, centers) <= MERGED**2 * np.array(typical)
+    np.fill_diagonal(merged, False)
+    return bool(merged.any())

@@ -92,7 +92,7 @@ def fuzzy_weights(squares: Floats, m: float) -> tuple[Floats, float]:
     nearest, ratios = _ratios(squares, m)
     affinities = ratios if m == 2 else ratios ** (1 / (m - 1))
     totals = affinities.sum(axis=0)
-    scales = totals**-m
+    scales = (1 / totals) ** m
     ratios *= affinities  # ratio^(m / (m - 1)), without a second power
     ratios *= scales
     return ratios, float((nearest * totals * scales).sum(dtype=np.float64))
@@ -109,11 +109,13 @@ def fuzzy_memberships(squares: Floats, m: float) -> Floats:
 def _ratios(squares: Floats, m: float) -> tuple[Floats, Floats]:
     """Each row's least distance, and that over each of its distances. Such ratios cannot overflow."""
     tiny = float(np.finfo(squares.dtype).tiny)
-    np.maximum(squares, tiny, out=squares)  # a row on a centre belongs to it alone
     nearest = squares.min(axis=0)
+    if nearest.min() < tiny:  # a row on a centre belongs to it alone
+        nearest = squares.clip(tiny, np.inf, out=squares).min(axis=0)
     np.divide(nearest, squares, out=squares)
-    # Weights that underflow would make every product with them many times slower.
-    return nearest, np.maximum(squares, tiny ** (0.6 * (m - 1) / m), out=squares)
+    if m < 2:  # high powers underflow, which would make every product with them many times slower
+        squares.clip(tiny ** (0.6 * (m - 1) / m), 1, out=squares)
+    return nearest, squares
 
 
 def suppress(memberships: Floats, winners: Ints, suppression: float) -> Floats:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Flags, Floats, Ints, Progress, no_progress, part_of
 from ..checks import InputError, check_matrix
-from ..distances import Points, smallest
+from ..distances import Points, smallest, squared_distances
 from ..result import Caveat, Clustering
 from .fixed_point import iterate
 from .fuzzy import has_collapsed
@@ -70,34 +70,37 @@ def _update(
     points: Points, centers: Floats, *, m: float, suppression: float, threshold: float, published: bool
 ) -> tuple[Floats, float]:
     reach = _reach(points, centers, threshold)
-    core_sums, edge_sums = np.zeros((2, len(centers), points.n_columns + 2))
+    sums, edge_sums = np.zeros((2, len(centers), points.n_columns + 2))
     edge_counts, cost = np.zeros((len(centers), 1)), 0.0
     for rows, block in points.distance_blocks(centers):
         winners, touches, on_edge = _regions(block, reach)
-        shares = suppress(fuzzy_memberships(block.copy(), m), winners, suppression)
-        edges = touches & on_edge
-        cores, weights = (touches ^ edges).astype(block.dtype), shares**m * edges
-        core_sums += points.weighted_sums(rows, cores)
-        edge_sums += points.weighted_sums(rows, weights)
-        edge_counts += edges.sum(axis=1, keepdims=True)
-        cost += float(np.vdot(cores + weights, block))
+        weights = suppress(fuzzy_memberships(block.copy(), m), winners, suppression)
+        weights **= m
+        np.maximum(weights, (~on_edge).astype(block.dtype), out=weights)  # a core row counts in full
+        weights *= touches
+        sums += points.weighted_sums(rows, weights)
+        cost += float(np.vdot(weights, block))
+        if published:
+            edge_sums += points.weighted_sums(rows, weights * on_edge)
+            edge_counts += (touches & on_edge).sum(axis=1, keepdims=True)
     if published:
         # The boundary's mean keeps its place, but pulls with the weight of its row count.
         mass = edge_sums[:, -2:-1]
-        edge_sums *= edge_counts / np.where(mass > 0, mass, 1)
-    return points.means(core_sums + edge_sums, centers), max(cost, 0)
+        sums += edge_sums * (edge_counts / np.where(mass > 0, mass, 1) - 1)
+    return points.means(sums, centers), max(cost, 0)
 
 
 def _reach(points: Points, centers: Floats, threshold: float) -> Floats:
     """How much farther than its nearest centre (across) a row may be from another (down) and touch it."""
-    gaps = np.array([((centers - center) ** 2).sum(axis=1) for center in centers])
-    return (threshold * gaps).astype(points.data.dtype)
+    return (threshold * squared_distances(centers, centers)).astype(points.data.dtype)
 
 
 def _regions(squares: Floats, reach: Floats) -> tuple[Ints, Flags, Flags]:
     """Each row's nearest centre, the clusters that it touches, and whether those are several."""
     winners = smallest(squares.copy())[0]
-    touches = squares - squares.min(axis=0) <= reach.take(winners, axis=1)
+    limits = reach.take(winners, axis=1)
+    limits += squares.min(axis=0)
+    touches = squares <= limits
     return winners, touches, touches.sum(axis=0, dtype=np.uint16) > 1
 
 

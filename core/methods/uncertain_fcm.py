@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Ints, Progress, no_progress, part_of, sample_rows
-from ..distances import BLOCK_CELLS, Points, smallest
+from ..distances import BLOCK_CELLS, Points, smallest, squared_lengths
 from ..uncertain import UncertainClustering, UncertainObjects, UncertainRule, check_objects
 from .fixed_point import Step, iterate
 from .fuzzy import fit_apart
@@ -47,23 +47,26 @@ def uk_means(
     """Give each object to the centre at the least expected squared distance.
 
     An object's spread adds the same to all its distances, so this is k-means on the centroids. `by_sample`
-    sums over every sample in every iteration, as the paper timed it, and reaches the same answer.
+    sums over every sample in every iteration, as the paper timed it, and reaches the same answer;
+    to time it, start from random rows or given centres.
     """
     objects = check_objects(objects)
     X = objects.values
     check_options(X, n_clusters, None, max_iter, tol)
-    distances = _expected_distances(objects, by_sample)
+    step = center_step(X, weighted_means(_winner_takes_all, _expected_distances(objects, by_sample)), tol)
     if isinstance(init, str) and init == "k-means":
-        # That start is already the answer.
-        start, max_iter = kmeans(X, n_clusters, max_iter=max_iter, seed=seed, progress=progress).centers, 1
+        # That start is already the answer, and only its cost is left to add up.
+        fit = kmeans(X, n_clusters, max_iter=max_iter, seed=seed, progress=progress)
+        fields = vars(fit) | {"objective": step(fit.centers).cost}
+        if fit.history is not None:
+            fields["history"] = fit.history + objects.spreads.sum()
     else:
         start = starting_centers(X, n_clusters, init, seed, progress)
-    step = center_step(X, weighted_means(_winner_takes_all, distances), tol)
-    path = iterate(step, start, max_iter=max_iter, accelerate=False, progress=progress)
-    rule = FuzzyRule(path.states[-1], m=2.0, suppression=0.0)
+        fields = path_fields(iterate(step, start, max_iter=max_iter, accelerate=False, progress=progress))
+    rule = FuzzyRule(fields["centers"], m=2.0, suppression=0.0)
     labels, memberships = rule.graded(X)
-    result = UncertainClustering(labels=labels, memberships=memberships, rule=rule, **path_fields(path))
-    return result.numbered_by_size()
+    fields |= {"labels": labels, "memberships": memberships, "rule": rule}
+    return UncertainClustering(**fields).numbered_by_size()
 
 
 def ufcm(
@@ -197,7 +200,7 @@ def _beta(X: Floats) -> float:
     """One over the total variance of the rows that are not far out."""
     middle = np.median(X[sample_rows(len(X), START_SAMPLE, np.random.default_rng(0))], axis=0)
     offsets = X - middle
-    squares = np.einsum("ij,ij->i", offsets, offsets)
+    squares = squared_lengths(offsets)
     if not squares.any():
         return 1.0
     near = squares <= FAR * np.median(squares[squares > 0])

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..checks import InputError, check_matrix
-from ..distances import Points
+from ..distances import Points, squared_distances
 
 
 def partition_coefficient(memberships: ArrayLike) -> float:
@@ -31,6 +31,6 @@ def xie_beni(X: ArrayLike, centers: ArrayLike, memberships: ArrayLike, m: float 
     if len(centers) < 2:
         return np.nan
     blocks = Points(X, precise=True).distance_blocks(centers)
-    cost = sum(np.vdot(shares[rows].T ** m, np.maximum(block, 0)) for rows, block in blocks)
-    gap = min(((centers[:i] - centers[i]) ** 2).sum(axis=1).min() for i in range(1, len(centers)))
+    cost = sum(np.vdot(shares[rows].T ** m, block) for rows, block in blocks)
+    gap = squared_distances(centers, centers)[np.triu_indices(len(centers), 1)].min()
     return float(cost / (len(X) * gap)) if gap else np.inf

@@ -39,7 +39,7 @@ def separation_q(objects: UncertainObjects | ArrayLike, labels: ArrayLike) -> fl
 
 
 def _largest_distance(X: Floats, spreads: Floats, squares: Floats) -> float:
-    """The largest expected squared distance between two objects, given their squared distances to the mean."""
+    """The largest expected squared distance between two objects. `squares` are measured from the mean."""
     # No pair is farther apart than the sum of its two bounds, so the search runs from the rim inwards.
     bounds = 2 * squares + spreads
     rim = np.argsort(-bounds)[:MOST_RIM_OBJECTS]
