@@ -17,6 +17,7 @@ from ..distances import runs
 from ..uncertain import UncertainObjects, UncertainRule
 from .fixed_point import Move, Path, iterate
 
+# Smaller than the kernel's blocks, as a step holds several float64 arrays at once.
 BLOCK_CELLS = 32_000
 # Student's degrees of freedom for heavy tails.
 FREEDOM = 4.0

@@ -108,4 +108,4 @@ def _sample(
 def _variance_floor(X: Floats) -> Floats:
     """The variance of rounding to each column's usual step, so that ties do not pass for a tight cluster."""
     steps = [np.diff(np.unique(column)) for column in X.T]
-    return np.array([np.quantile(step, 0.5, method="lower") if len(step) else 1 for step in steps]) ** 2 / 12
+    return np.array([np.quantile(step**2 / 12, 0.5, method="lower") if len(step) else 1 for step in steps])

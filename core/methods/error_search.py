@@ -117,7 +117,7 @@ class Search:
             counts = posterior(block.log_densities)[0] * block.pulls * self.fitter.weights[block.rows]
             residuals = block.scores * np.sqrt(counts[:, None] / np.maximum(block.precisions, TINY))
             products += np.tensordot(residuals, residuals, axes=((0, 2), (0, 2)))
-        return n_objects / 2 * float(np.log(products.diagonal()).sum() - np.linalg.slogdet(products)[1])
+        return float(n_objects / 2 * (np.log(products.diagonal()).sum() - np.linalg.slogdet(products)[1]))
 
     def _starts(self, count: int, previous: Trial | None) -> Iterator[ErrorMixture]:
         labels = kmeans(self.guesses, count, n_init=3, seed=int(self.rng.integers(2**31))).labels

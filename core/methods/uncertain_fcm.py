@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,7 +57,7 @@ def uk_means(
     if isinstance(init, str) and init == "k-means":
         # That start is already the answer, and only its cost is left to add up.
         fit = kmeans(X, n_clusters, max_iter=max_iter, seed=seed, progress=progress)
-        fields = vars(fit) | {"objective": step(fit.centers).cost}
+        fields: dict[str, Any] = vars(fit) | {"objective": step(fit.centers).cost}
         if fit.history is not None:
             fields["history"] = fit.history + objects.spreads.sum()
     else:
