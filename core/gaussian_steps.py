@@ -43,7 +43,8 @@ def step_for(weights: Floats, means: Floats, covariances: Floats, tolerance: flo
     largest_term = float(_times(np.abs(whiteners), spans).max()) ** 2
     n_clusters, n_columns = means.shape
     if diagonal or len(covariances) < n_clusters or n_columns <= 4 * n_clusters + 4:
-        for dtype in (np.float32, np.float64):
+        # The square of a far enough outlier overflows float32.
+        for dtype in (np.float32, np.float64) if spans.max() < 1e9 else (np.float64,):
             if 4 * largest_term * float(np.finfo(dtype).eps) < np.clip(tolerance, 1e-8, 1e-3):
                 return PolynomialStep(weights, means, roots, whiteners, dtype)
     return CentredStep(weights, means, roots, whiteners, np.float64)
@@ -143,7 +144,7 @@ class PolynomialStep(Step):
         sums, seconds, log_likelihood = np.zeros(self.coefficients.shape), np.zeros(self.roots.shape), 0.0
         for rows in blocks(data.shape[1], self.height):
             terms, shares, part = self.weigh(data[:, rows])
-            sums += (terms @ shares.T).T
+            sums += _times(terms[None], shares)
             log_likelihood += part
             if self.tied:
                 seconds += terms[:-1] @ terms[:-1].T

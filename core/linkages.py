@@ -24,7 +24,8 @@ def ward_edges(X: Floats, copies: Ints, progress: Progress) -> tuple[Ints, Float
     edges, heights = [np.empty((0, 2), np.intp)], [np.empty(0)]
     while len(rows) > 1:
         progress(1 - len(rows) / len(X))
-        nearest[stale], costs[stale] = _ward_nearest(centers, sizes, np.flatnonzero(stale))
+        asking = np.flatnonzero(stale)[sizes[stale].argsort()]
+        nearest[asking], costs[asking] = _ward_nearest(centers, sizes, asking)
         numbers = np.arange(len(rows))
         kept = np.flatnonzero((nearest[nearest] == numbers) & (numbers < nearest))
         if len(kept) == 0:  # tied costs led round in a ring, and the cheapest pair is always safe

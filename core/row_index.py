@@ -13,11 +13,11 @@ import numpy as np
 from .arrays import Floats, Ints, Progress, no_progress
 from .sketch import Side, Sketch
 
-INDEX_CELL_ROWS = 128
-QUERY_CELL_ROWS = 320
-FIRST_LOOK_ROWS = 768
+INDEX_CELL_ROWS = 256
+QUERY_CELL_ROWS = 600
+FIRST_LOOK_ROWS = 400
 FAR_RATIO = 1e4
-SCRATCH_CELLS = 500_000
+SCRATCH_CELLS = 1_000_000
 
 
 def split_into_cells(X: Floats, most_rows: int) -> list[Ints]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -90,17 +91,20 @@ class Sketch:
             self._adjust(block[:, : self.n_others], run)
             stacks = block.reshape(len(block), self.depth, -1)
             minima, kth = stacks.min(axis=1) if self.depth > 1 else block, self.limits[run]
-            if self.k == 1:
-                kth = np.minimum(kth, minima.min(axis=1))
-            elif self.k <= minima.shape[1]:
-                kth = np.minimum(kth, np.partition(minima, self.k - 1)[:, self.k - 1])
+            if self.k <= minima.shape[1]:
+                kth = np.minimum(kth, _kth_smallest(minima, self.k))
             bounds = kth + 2 * self.rounding * np.abs(kth) + self.errors[run]
             yield start, stacks, minima, bounds.astype(self.dtype)[:, None]
 
     def _adjust(self, block: Floats, run: slice) -> None:
         queries, others = self.queries, self.others
         if queries.divisors is not None and others.divisors is not None:
-            block /= queries.divisors[run, None].astype(self.dtype) + others.divisors.astype(self.dtype)
+            # Queries with the same divisor are scaled together, which is quickest if they come sorted.
+            own = queries.divisors[run]
+            starts = np.flatnonzero(np.diff(own, prepend=0)).tolist()
+            factors = 1 / (own[starts, None].astype(self.dtype) + others.divisors.astype(self.dtype))
+            for factor, (start, stop) in zip(factors, pairwise([*starts, len(own)]), strict=True):
+                block[start:stop] *= factor
         if others.floors is not None:
             np.maximum(block, self._scaled(others.floors), out=block)
         if queries.groups is not None and others.groups is not None:
@@ -110,3 +114,14 @@ class Sketch:
         with np.errstate(over="ignore"):
             scaled: Floats = np.minimum(costs / self.unit**2, BARRED / 4)
         return scaled.astype(self.dtype)
+
+
+def _kth_smallest(values: Floats, k: int) -> Floats:
+    """Of each row. For the first few, striking out minima is several times quicker than partitioning."""
+    if k > 5:
+        return np.partition(values, k - 1)[:, k - 1]
+    remaining = values.copy()
+    for _ in range(k - 1):
+        remaining[np.arange(len(values)), remaining.argmin(axis=1)] = np.inf
+    smallest: Floats = remaining.min(axis=1)
+    return smallest

@@ -86,6 +86,12 @@ def test_float32_steps_reach_the_answer_of_float64_steps(covariance):
     assert result.objective / len(X) == pytest.approx(-peer.score(X), abs=1e-5)
 
 
+@every_covariance
+def test_a_value_whose_square_overflows_float32(covariance):
+    X = np.append(np.arange(50.0), 1e30)[:, None]
+    assert gaussian_mixture(X, 1, covariance=covariance).centers == pytest.approx(X.mean())
+
+
 def test_running_out_of_iterations_is_reported():
     result = gaussian_mixture(make_matrix("uniform", 300, 2), 4, max_iter=2, tol=0)
     assert (result.n_iter, result.converged) == (2, False)
