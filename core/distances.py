@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Floats, Ints
+from .arrays import Flags, Floats, Ints
 
 BLOCK_CELLS = 100_000
 # float32 keeps about seven digits of |x|^2, so distances far below the table's spread drown in it.
@@ -34,12 +34,20 @@ class Points:
         self.X = X
         self.n_rows, self.n_columns = X.shape
         self.origin = _middle_row(X)
+        self.weights = weights
+        self.precise = precise
         self.data = self._laid_out(np.float64 if precise else np.float32)
-        if not precise and not FLOAT32_RANGE[0] < float(self.data[-1].max()) < FLOAT32_RANGE[1]:
-            del self.data  # before the larger copy is made
-            self.data = self._laid_out(np.float64)
-        self.precise = self.data.dtype == np.float64
-        self.weights = None if weights is None else weights.astype(self.data.dtype, copy=False)
+        if not precise and not self.fit_float32():
+            self.sharpen()
+
+    def fit_float32(self) -> bool:
+        return FLOAT32_RANGE[0] < float(self.data[-1].max()) < FLOAT32_RANGE[1]
+
+    def sharpen(self) -> None:
+        """Turn these points precise, without holding both copies at once."""
+        if not self.precise:
+            del self.data
+            self.data, self.precise = self._laid_out(np.float64), True
 
     def _laid_out(self, dtype: type[np.floating]) -> Floats:
         data = np.empty((self.n_columns + 2, self.n_rows), dtype)
@@ -54,9 +62,14 @@ class Points:
     @cached_property
     def total_squares(self) -> float:
         """The weighted sum of squared distances from the mean row."""
-        weights = self.data[-2] if self.weights is None else self.weights
-        sums = np.sum([self.weighted_sums(rows, weights[rows]) for rows in self.blocks(self.n_columns)], 0)
+        sums = np.zeros(len(self.data))
+        for rows in self.blocks(self.n_columns):
+            sums += self.weighted_sums(rows, self.weights_of(rows))
         return max(float(sums[-1] - sums[:-2] @ (sums[:-2] / sums[-2])), 0.0)
+
+    def weights_of(self, rows: slice = slice(None)) -> Floats:
+        """How much each of these rows counts, in the kernel's precision."""
+        return self.data[-2, rows] if self.weights is None else self.weights[rows].astype(self.data.dtype)
 
     def sharp_enough_for(self, inertia: float) -> "Points":
         """These points, or a float64 copy if float32 cannot resolve clusters as tight as `inertia`."""
@@ -67,16 +80,14 @@ class Points:
 
     def blocks(self, height: int) -> Iterator[slice]:
         """Runs of rows, each short enough that a (height, rows) array stays in the cache."""
-        step = max(64, BLOCK_CELLS // height)
-        for start in range(0, self.n_rows, step):
-            yield slice(start, min(start + step, self.n_rows))
+        return runs(self.n_rows, max(64, BLOCK_CELLS // height))
 
     def probes(self, centers: Floats) -> Floats:
         """[-2c, |c|^2, 1] for each centre: its product with `data` is the squared distance."""
         centred = centers - self.origin
         probes = np.empty((len(centers), self.n_columns + 2), self.data.dtype)
         probes[:, :-2] = -2 * centred
-        probes[:, -2] = np.einsum("ij,ij->i", centred, centred)
+        probes[:, -2] = np.vecdot(centred, centred)
         probes[:, -1] = 1
         return probes
 
@@ -96,20 +107,41 @@ class Points:
 
     def _measure(self, centers: Floats, probes: Floats, rows: slice) -> Floats:
         block = probes @ self.data[:, rows]
-        if self.precise:
+        if self.precise and block.min(initial=np.inf) < DROWNED_SHARE * self.data[-1, rows].max():
             drowned = np.flatnonzero(block < DROWNED_SHARE * self.data[-1, rows])
-            step = max(1, BLOCK_CELLS // self.n_columns)
-            for start in range(0, len(drowned), step):
-                center, row = np.divmod(drowned[start : start + step], block.shape[1])
+            for part in runs(len(drowned), BLOCK_CELLS // self.n_columns):
+                center, row = np.divmod(drowned[part], block.shape[1])
                 block[center, row] = squared_lengths(self.X[rows][row] - centers[center])
         return block
 
     def nearest(self, centers: Floats) -> tuple[Ints, Floats]:
-        """Each row's nearest centre, and the squared distance to it."""
+        """Each row's nearest centre, and the squared distance to it.
+
+        Close calls are measured again directly, so a row's centre does not depend on the precision, on the
+        other rows, or on the order of the centres.
+        """
         labels = np.empty(self.n_rows, np.intp)
         squares = np.empty(self.n_rows, self.data.dtype)
-        for rows, block in self.distance_blocks(centers):
-            labels[rows], squares[rows] = smallest(block)
+        sure = np.empty(self.n_rows, bool)
+        rounding = np.finfo(squares.dtype).eps * (32 + self.n_columns + 2 * len(centers))
+        # A centre too far for float32 makes its rows unsure, and no more than that.
+        with np.errstate(over="ignore", invalid="ignore"):
+            for rows, block in self.distance_blocks(centers):
+                labels[rows], squares[rows] = smallest(block)
+                reach = squares[rows] + rounding * (squares[rows] + self.data[-1, rows])
+                sure[rows] = _count_down(block > reach) == len(centers) - 1
+            if not sure.all():
+                unsure = np.flatnonzero(~sure)
+                labels[unsure], squares[unsure] = self._nearest_directly(centers, unsure)
+        return labels, squares
+
+    def _nearest_directly(self, centers: Floats, rows: Ints) -> tuple[Ints, Floats]:
+        """From the differences themselves. A tie goes to the centre whose coordinates sort first."""
+        order = np.lexsort(centers.T[::-1])
+        labels, squares = np.empty(len(rows), np.intp), np.empty(len(rows))
+        for part in runs(len(rows), BLOCK_CELLS // centers.size):
+            block = squared_lengths(np.subtract(self.X[rows[part], None], centers[order], order="C"))
+            labels[part], squares[part] = order[block.argmin(axis=1)], block.min(axis=1)
         return labels, squares
 
     def weighted_sums(self, rows: slice, weights: Floats) -> Floats:
@@ -119,7 +151,22 @@ class Points:
     def means(self, sums: Floats, fallback: Floats) -> Floats:
         """The centres that `weighted_sums` stand for; one with no weight stays at `fallback`."""
         weight = sums[..., -2:-1]
+        if weight.min() > 0:
+            return sums[..., :-2] / weight + self.origin
         return np.where(weight > 0, sums[..., :-2] / np.where(weight > 0, weight, 1) + self.origin, fallback)
+
+
+def runs(length: int, step: int) -> Iterator[slice]:
+    """Slices that cover `length` items, `step` at a time but at least one."""
+    step = max(step, 1)
+    for start in range(0, length, step):
+        yield slice(start, min(start + step, length))
+
+
+def _count_down(flags: Flags) -> Ints:
+    """The true flags in each column. Adding bytes is several times quicker than `sum` on flags."""
+    counts: Ints = np.add.reduce(flags.view(np.uint8), axis=0, dtype=np.min_scalar_type(len(flags)))
+    return counts
 
 
 def _middle_row(X: Floats) -> Floats:

@@ -8,10 +8,13 @@ from numpy.typing import ArrayLike
 
 from .arrays import Floats
 from .checks import check_count, check_matrix
-from .distances import BLOCK_CELLS
+from .distances import BLOCK_CELLS, runs
 
 # Thinner blocks than this would spend their time adding up products instead of making them.
 LEAST_BLOCK = 512
+# Above this many rows and columns, a few components are found by iteration instead of finding them all.
+EXACT_SIZE = 1000
+KRYLOV_STEPS, KRYLOV_SPARES = 30, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +46,7 @@ def pca(X: ArrayLike, n_components: int | None = None) -> Projection:
 
 
 def _runs(length: int, breadth: int) -> Iterator[slice]:
-    step = max(LEAST_BLOCK, BLOCK_CELLS // breadth)
-    return (slice(start, start + step) for start in range(0, length, step))
+    return runs(length, max(LEAST_BLOCK, BLOCK_CELLS // breadth))
 
 
 def _mean_row(X: Floats) -> Floats:
@@ -64,18 +66,37 @@ def _axes_from_columns(X: Floats, origin: Floats, count: int) -> tuple[Floats, F
 
 def _axes_from_rows(X: Floats, origin: Floats, count: int) -> tuple[Floats, Floats]:
     """With more columns than rows, the rows' products are the smaller matrix with the same eigenvalues."""
-    runs = list(_runs(X.shape[1], len(X)))
+    strips = list(_runs(X.shape[1], len(X)))
     products = np.zeros((len(X), len(X)))
-    for columns in runs:
+    for columns in strips:
         block = X[:, columns] - origin[columns]
         products += block @ block.T
     mixes, shares = _leading(products, count)
-    axes = np.concatenate([(X[:, columns] - origin[columns]).T @ mixes for columns in runs])
+    axes = np.concatenate([(X[:, columns] - origin[columns]).T @ mixes for columns in strips])
     # QR gives unit axes at right angles even for components that hold no variance.
     return np.linalg.qr(axes).Q, shares
 
 
 def _leading(scatter: Floats, count: int) -> tuple[Floats, Floats]:
     """The first eigenvectors, and their eigenvalues as shares of the total."""
-    values, vectors = np.linalg.eigh(scatter)
+    if len(scatter) > max(EXACT_SIZE, 2 * KRYLOV_STEPS * (count + KRYLOV_SPARES)):
+        basis = _krylov_basis(scatter, count + KRYLOV_SPARES)
+        values, mixes = np.linalg.eigh(basis.T @ scatter @ basis)
+        vectors = basis @ mixes
+    else:
+        values, vectors = np.linalg.eigh(scatter)
     return vectors[:, ::-1][:, :count], np.maximum(values[::-1][:count], 0) / (np.trace(scatter) or 1)
+
+
+def _krylov_basis(scatter: Floats, width: int) -> Floats:
+    """Orthonormal columns that span a random block times rising powers of `scatter`.
+
+    The leading eigenvectors lie in that small space, all but exactly.
+    """
+    blocks = [np.linalg.qr(np.random.default_rng(0).standard_normal((len(scatter), width))).Q]
+    for _ in range(KRYLOV_STEPS - 1):
+        known, block = np.hstack(blocks), scatter @ blocks[-1]
+        for _ in range(2):  # the second pass removes what rounding left of the first
+            block = np.linalg.qr(block - known @ (known.T @ block)).Q
+        blocks.append(block)
+    return np.linalg.qr(np.hstack(blocks)).Q

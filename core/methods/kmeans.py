@@ -1,13 +1,21 @@
-"""k-means: Lloyd's algorithm from k-means++ starts."""
+"""k-means: the split of the rows with the least sum of squared distances to the clusters' means."""
+
+from dataclasses import replace
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Progress, cluster_means, no_progress
-from ..checks import check_matrix, check_n_clusters
+from ..arrays import Floats, Progress, no_progress, part_of
+from ..checks import InputError, check_choice, check_count, check_matrix, check_n_clusters
 from ..distances import Points
 from ..result import Clustering
 from ..rules import NearestCenter
+from .kmeans_search import Search
+from .lloyd import Run, lloyd
+from .seeding import plus_plus, random_rows
+
+SEEDINGS = {"k-means++": plus_plus, "random": random_rows}
 
 
 def kmeans(
@@ -18,42 +26,83 @@ def kmeans(
     n_init: int = 10,
     max_iter: int = 300,
     tol: float = 1e-4,
+    weights: ArrayLike | None = None,
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Clustering:
-    """Split the rows into `n_clusters` groups with the least sum of squared distances to their means."""
+    """Split the rows into `n_clusters` groups with the least sum of squared distances to their means.
+
+    `init="k-means++"` runs a search whose effort grows with `n_init`. `init="random"` is the best of `n_init`
+    plain Lloyd runs from random rows, and an array of centres is one plain run from there. A row counts as
+    many times as its entry in `weights`.
+    """
     X = check_matrix(X)
-    check_n_clusters(X, n_clusters)
-    points, rng = Points(X, precise=True), np.random.default_rng(seed)
-    if isinstance(init, str):
-        starts = [_plus_plus(points, n_clusters, rng) for _ in range(n_init)]
+    start = _check_options(init, n_clusters, X.shape[1], n_init, max_iter, tol)
+    weights, unit = _check_weights(weights, len(X))
+    counted = slice(None) if weights is None or weights.all() else weights > 0
+    check_n_clusters(X[counted], n_clusters)
+    points = Points(X[counted], weights=None if weights is None else weights[counted])
+    rng = np.random.default_rng(seed)
+    if not isinstance(start, str):
+        run = lloyd(points, start, max_iter=max_iter, tol=tol, progress=progress)
+    elif start == "k-means++" and max_iter > 1:
+        run = Search(points, n_clusters, n_init, max_iter, tol, rng).run(progress)
     else:
-        starts = [check_matrix(init, n_columns=X.shape[1])]
-    fits = [_lloyd(points, start, max_iter, tol) for start in starts]
+        starts = (SEEDINGS[start](points, n_clusters, rng)[0] for _ in range(n_init))
+        stages = (part_of(progress, i / n_init, (i + 1) / n_init) for i in range(n_init))
+        runs = (
+            lloyd(points, centers, max_iter=max_iter, tol=tol, progress=stage)
+            for centers, stage in zip(starts, stages, strict=True)
+        )
+        run = min(runs, key=lambda run: run.end.inertia)
+    del points  # numbering the clusters needs the room
+    fit = _clustering(run, unit)
+    if len(fit.labels) < len(X):
+        fit = replace(fit, labels=fit.rule.assign(X))
     progress(1.0)
-    return min(fits, key=lambda fit: fit.objective).numbered_by_size()
+    return fit.numbered_by_size()
 
 
-def _plus_plus(points: Points, n_clusters: int, rng: np.random.Generator) -> Floats:
-    rows = [int(rng.integers(points.n_rows))]
-    while len(rows) < n_clusters:
-        squares = points.nearest(points.X[rows])[1]
-        rows.append(rng.choice(points.n_rows, p=squares / squares.sum()))
-    return points.X[rows]
-
-
-def _lloyd(points: Points, centers: Floats, max_iter: int, tol: float) -> Clustering:
-    still = tol * points.total_squares / points.X.size
-    n_iter, shift = 0, np.inf
-    while n_iter < max_iter and shift > still:
-        moved = cluster_means(points.X, points.nearest(centers)[0], len(centers))
-        n_iter, shift, centers = n_iter + 1, ((moved - centers) ** 2).sum(), moved
-    labels, squares = points.nearest(centers)
+def _clustering(run: Run, unit: float) -> Clustering:
     return Clustering(
-        labels=labels,
-        centers=centers,
-        objective=float(squares.sum()),
-        n_iter=n_iter,
-        converged=bool(shift <= still),
-        rule=NearestCenter(centers),
+        labels=run.end.labels,
+        centers=run.end.centers,
+        objective=run.end.inertia * unit,
+        n_iter=len(run.path) - 1,
+        converged=run.converged,
+        rule=NearestCenter(run.end.centers),
+        history=run.inertias[1:] * unit,
+        center_history=run.path,
     )
+
+
+def _check_options(
+    init: str | ArrayLike, n_clusters: int, n_columns: int, n_init: int, max_iter: int, tol: float
+) -> str | Floats:
+    """Refuse bad options, and give `init` as a name or a matrix."""
+    check_count("n_init", n_init)
+    check_count("max_iter", max_iter)
+    if not isinstance(tol, Real) or not 0 <= tol < np.inf:
+        raise InputError(f"tol must be a number of at least 0, not {tol!r}")
+    if isinstance(init, str):
+        check_choice("init", init, tuple(SEEDINGS))
+        return init
+    try:
+        centers = check_matrix(init, n_columns=n_columns)
+    except InputError:
+        raise InputError(f"init must be a name, or rows of {n_columns} finite numbers") from None
+    if len(centers) != n_clusters:
+        raise InputError(f"init has {len(centers)} centres, but n_clusters is {n_clusters}")
+    return centers
+
+
+def _check_weights(weights: ArrayLike | None, n_rows: int) -> tuple[Floats | None, float]:
+    """The weights as shares of the largest, which float32 can hold, and that largest."""
+    if weights is None:
+        return None, 1.0
+    given = np.asarray(weights)
+    if given.shape != (n_rows,) or given.dtype.kind not in "biuf":
+        raise InputError(f"weights must be {n_rows} numbers, one for each row")
+    if not (given.min() >= 0 and 0 < given.max() < np.inf):
+        raise InputError("weights must be finite, not negative, and not all zero")
+    return given / np.float64(given.max()), float(given.max())

@@ -1,8 +1,8 @@
-"""Where the centres start."""
+"""Drawing rows: the centres to start from, many starts at once, and the samples to search on."""
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Progress, no_progress
 from ..distances import Points
 
 
@@ -13,28 +13,66 @@ def random_rows(points: Points, n_clusters: int, rng: np.random.Generator, n_sta
     return points.X[np.array(draws)]
 
 
-def plus_plus(points: Points, n_clusters: int, rng: np.random.Generator, n_starts: int = 1) -> Floats:
-    """Greedy k-means++, as (starts, clusters, columns). It holds a few arrays of (starts, rows).
-
-    Each centre is the best of a few rows, drawn with chances in proportion to their squared distance from
-    the centres so far.
-    """
-    n_trials, starts = 2 + int(np.log(n_clusters)), np.arange(n_starts)
-    weights = np.ones(points.n_rows, points.data.dtype) if points.weights is None else points.weights
+def plus_plus(
+    points: Points,
+    n_clusters: int,
+    rng: np.random.Generator,
+    n_starts: int = 1,
+    progress: Progress = no_progress,
+) -> Floats:
+    """Greedy k-means++, as (starts, clusters, columns). It holds a few arrays of (starts, rows)."""
     chosen = np.empty((n_starts, n_clusters), np.intp)
-    chosen[:, 0] = draw_rows(weights[None], n_starts, rng)[0]
+    chosen[:, 0] = draw_rows(points.weights_of()[None], n_starts, rng)[0]
     squares = points.distances(points.X[chosen[:, 0]])
+    n_trials = 2 + int(np.log(n_clusters))
     for cluster in range(1, n_clusters):
-        trials = draw_rows(squares * weights, n_trials, rng)
-        left = points.distances(points.X[trials.ravel()]).reshape(n_starts, n_trials, -1)
-        np.minimum(left, squares[:, None], out=left)
-        best = (left @ weights).argmin(axis=1)
-        chosen[:, cluster], squares = trials[starts, best], left[starts, best]
+        progress(cluster / n_clusters)
+        chosen[:, cluster], squares = next_center(points, squares, n_trials, rng)
     return points.X[chosen]
+
+
+def next_center(
+    points: Points, squares: Floats, n_trials: int, rng: np.random.Generator
+) -> tuple[Ints, Floats]:
+    """For each start, the row to add as a centre, and the rows' squared distances once it is added.
+
+    `squares` is (starts, rows). The row is the best of a few, drawn with chances in proportion to them.
+    """
+    weights, starts = points.weights_of(), np.arange(len(squares))
+    trials = draw_rows(squares if points.weights is None else squares * weights, n_trials, rng)
+    left = points.distances(points.X.take(trials.T.ravel(), axis=0)).reshape(n_trials, *squares.shape)
+    np.minimum(left, squares, out=left)
+    best = (left @ weights).argmin(axis=0)
+    return trials[starts, best], left[best, starts]
 
 
 def draw_rows(chances: Floats, count: int, rng: np.random.Generator) -> Ints:
     """For (starts, rows) chances on any scale, (starts, count) rows drawn with replacement."""
-    ladder = np.cumsum(chances, axis=1, dtype=np.float64)
-    marks = rng.random((len(chances), count)) * ladder[:, -1:]
-    return np.array([steps.searchsorted(at) for steps, at in zip(ladder, marks, strict=True)])
+    ladder = chances.cumsum(axis=1, dtype=np.float64)
+    starts = np.arange(len(chances))[:, None]
+    # Start i climbs from i to i + 1, so that one search serves them all.
+    ladder /= np.maximum(ladder[:, -1:], np.finfo(np.float64).tiny)
+    ladder += starts
+    found: Ints = ladder.ravel().searchsorted(starts + rng.random((len(chances), count))) % chances.shape[1]
+    return found
+
+
+def weighted_sample(points: Points, size: int, rng: np.random.Generator) -> Points:
+    """About `size` rows, weighted so that their inertia estimates that of all rows.
+
+    Ordinary rows are drawn evenly. Far or heavy ones, which an even draw would miss, get a higher chance.
+    """
+    importance = points.data[-1]
+    if points.weights is not None:
+        importance = (importance + importance.mean()) * points.weights
+    mean, even_chance = float(importance.mean()), size / points.n_rows
+    ordinary = ((np.arange(size) + rng.random(size)) / even_chance).astype(np.intp)
+    ordinary = ordinary[importance[ordinary] <= 2 * mean]
+    far = np.flatnonzero(importance > 2 * mean)
+    chances = np.minimum(importance[far] / mean * even_chance, 1)
+    drawn = rng.random(len(far)) < chances
+    rows = np.concatenate([ordinary, far[drawn]])
+    weights = 1 / np.concatenate([np.full(len(ordinary), even_chance), chances[drawn]])
+    if points.weights is not None:
+        weights *= points.weights[rows]
+    return Points(points.X.take(rows, axis=0), precise=points.precise, weights=weights)

@@ -4,18 +4,21 @@ a is its mean distance to the other rows of its cluster, and b to the rows of th
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Flags, Floats, Ints, Progress, cluster_sizes, no_progress, sample_rows
+from ..arrays import Floats, Ints, Progress, cluster_sizes, no_progress, sample_rows
 from ..checks import InputError, check_count, check_matrix
+from ..distances import Points, runs
 
 SAMPLE_SIZE = 5_000
 # A cluster with fewer rows than this in the sample is topped up, so that distances to it can be measured.
 LEAST_PER_CLUSTER = 20
-TILE_HEIGHT, TILE_WIDTH = 128, 512
+FLOAT64_ROWS = 2_000
+TILE = 256
+MOST_SUMS = 2_000_000
 
 
 def silhouette(X: ArrayLike, labels: ArrayLike, *, progress: Progress = no_progress) -> Floats:
@@ -77,51 +80,59 @@ def _members(labels: Ints, sample: Ints, rng: np.random.Generator) -> tuple[Ints
     return rows, np.unique(labels[rows], return_inverse=True)[1]
 
 
-def _silhouettes(X: Floats, clusters: Ints, progress: Progress) -> Floats:
+def _silhouettes(X: Floats, labelings: Ints, progress: Progress) -> Floats:
     """Exact silhouettes for (labelings, rows) clusters that are counted from 0 without gaps."""
-    scores = np.full(clusters.shape, np.nan)
-    counts = clusters.max(axis=1) + 1
-    scored = np.flatnonzero(counts >= 2)
-    if len(scored) == 0:
+    scores = np.full(labelings.shape, np.nan)
+    counts = labelings.max(axis=1, initial=-1) + 1
+    if counts.max(initial=0) < 2:
         return scores
-    order = np.lexsort(clusters[np.argsort(counts)])
-    clusters = clusters[:, order]
-    belongs = np.concatenate([clusters[i] == np.arange(counts[i])[:, None] for i in scored])
-    sums = _distance_sums(X[order], belongs, clusters[counts.argmax()], progress)
-    for i, own_sums in zip(scored, np.split(sums, np.cumsum(counts[scored])[:-1]), strict=True):
-        scores[i, order] = _scores(own_sums, clusters[i])
+    # Sorted by cluster, the finest labeling first, a tile of rows meets only a few of the clusters.
+    order = np.lexsort(labelings[counts.argsort()])
+    labelings, ends = labelings[:, order], counts.cumsum()
+    clusters = np.where(labelings < 0, -1, labelings + (ends - counts)[:, None])
+    for rows, sums in _distance_sums(X[order], clusters, progress):
+        for i in np.flatnonzero(counts >= 2):
+            own_sums = sums[ends[i] - counts[i] : ends[i]]
+            scores[i, order[rows]] = _scores(own_sums, labelings[i, rows], cluster_sizes(labelings[i]))
     return scores
 
 
-def _distance_sums(X: Floats, belongs: Flags, groups: Ints, progress: Progress) -> Floats:
-    """Each row's summed distance to each cluster, as (clusters, rows). Each pair is measured once."""
-    sums = np.zeros(belongs.shape)
-    for rows, columns, distances in _upper_tiles(X, groups, progress):
-        present = np.flatnonzero(belongs[:, rows].any(axis=1))
-        sums[present, columns] += belongs[present, rows] @ distances
-        if columns != rows:
-            present = np.flatnonzero(belongs[:, columns].any(axis=1))
-            sums[present, rows] += belongs[present, columns] @ distances.T
-    return sums
+@dataclass(frozen=True, eq=False)
+class _Tile:
+    rows: slice
+    clusters: Ints  # those that have rows here
+    members: Floats  # (those clusters, rows): 1 where the row belongs
 
 
-def _upper_tiles(X: Floats, groups: Ints, progress: Progress) -> Iterator[tuple[slice, slice, Floats]]:
-    from ..distances import Points
+def _distance_sums(X: Floats, clusters: Ints, progress: Progress) -> Iterator[tuple[slice, Floats]]:
+    """Bands of rows, and their summed distances to each cluster as (clusters, rows).
 
-    edges = [*range(0, len(X), TILE_HEIGHT), len(X)]
-    points = Points(X, precise=True)
-    for start, end in pairwise(edges):
-        progress(1 - (1 - start / len(X)) ** 2)
-        probes = points.probes(X[start:end])
-        for left, right in pairwise([start, *range(end, len(X), TILE_WIDTH), len(X)]):
-            tile = probes @ points.data[:, left:right]
-            if left == start:
-                np.fill_diagonal(tile, 0)
-            yield slice(start, end), slice(left, right), np.sqrt(np.abs(tile, out=tile), out=tile)
+    Within a band each pair is measured once. All rows are one band unless there are very many clusters.
+    """
+    points, n_clusters = Points(X, precise=True), int(clusters.max()) + 1
+    # Roots take most of the time. Once the squares are right, float32 roots are good to seven digits.
+    dtype = np.float32 if len(X) > FLOAT64_ROWS and points.fit_float32() else np.float64
+    tiles = [_tile(rows, clusters[:, rows], dtype) for rows in runs(len(X), TILE)]
+    for part in runs(len(tiles), MOST_SUMS // (n_clusters * TILE)):
+        band, outside = tiles[part], tiles[: part.start] + tiles[part.stop :]
+        sums = [np.zeros((n_clusters, tile.members.shape[1])) for tile in band]
+        for i, tile in enumerate(band):
+            progress((part.start + i * (2 - i / len(band))) / len(tiles))
+            for j, other in enumerate(band[i:] + outside, i):
+                distances = points.distances(X[other.rows], tile.rows).astype(dtype, copy=False)
+                np.sqrt(distances, out=distances)
+                sums[i][other.clusters] += other.members @ distances
+                if i < j < len(band):
+                    sums[j][tile.clusters] += tile.members @ distances.T
+        yield slice(band[0].rows.start, band[-1].rows.stop), np.hstack(sums)
 
 
-def _scores(sums: Floats, labels: Ints) -> Floats:
-    sizes = cluster_sizes(labels)
+def _tile(rows: slice, clusters: Ints, dtype: type[np.floating]) -> _Tile:
+    present = np.unique(clusters[clusters >= 0])
+    return _Tile(rows, present, (clusters == present[:, None, None]).any(axis=1).astype(dtype))
+
+
+def _scores(sums: Floats, labels: Ints, sizes: Ints) -> Floats:
     own = labels, np.arange(len(labels))
     within = sums[own] / np.maximum(sizes[labels] - 1, 1)
     sums[own] = np.inf
