@@ -99,12 +99,14 @@ def _words(cells: pl.Series, plan: ColumnPlan) -> Piece:
 
 
 def join_pieces(name: str, unit: str, plan: ColumnPlan, pieces: Sequence[Piece]) -> Column:
-    values = pl.concat([piece.values for piece in pieces]).alias(name)
+    # Polars takes a name like ^a$ for a pattern, even in the methods of a series.
+    label = "values" if name.startswith("^") and name.endswith("$") else name
+    values = pl.concat([piece.values for piece in pieces]).alias(label)
     errors = None
     if plan.has_errors:
         errors = pl.concat(
             [p.values.clear(len(p.values)) if p.errors is None else p.errors for p in pieces]
-        ).alias(name)
+        ).alias(label)
     return Column(
         name,
         plan.kind,

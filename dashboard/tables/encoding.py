@@ -26,9 +26,12 @@ def find_encoding(file: BinaryIO, chosen: str | None) -> str:
         return chosen
     # Plain ASCII says nothing about the encoding, so the first piece that is not is the evidence.
     for piece in iter(partial(file.read, _PIECE), b""):
-        if not piece.isascii() or b"\0" in piece:
+        if not piece.isascii() or (file.tell() <= _PIECE and b"\0" in piece):
             found = chardet.detect(
-                piece + file.readline(_PIECE), include_encodings=_ENCODINGS, compat_names=False
+                piece + file.read(_PIECE),
+                max_bytes=_PIECE + 1000,
+                include_encodings=_ENCODINGS,
+                compat_names=False,
             )
             if not found["encoding"]:
                 raise UserError(

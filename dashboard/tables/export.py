@@ -49,7 +49,7 @@ def append_csv(
         header.write_csv(
             file, include_bom=True, include_header=False, separator=separator, line_terminator="\r\n"
         )
-    by_position(map(_defused, frame)).write_csv(
+    by_position(map(_defused, by_position(frame))).write_csv(
         file,
         include_header=False,
         separator=separator,

@@ -40,7 +40,8 @@ def _is_row(row: Record, layout: Layout) -> bool:
     if not filled or layout.is_comment(row):
         return False
     values, words = layout.count(row)
-    is_whole = len(row.cells) >= layout.n_used and len(filled) >= min(layout.n_filled, 3) and not words
+    n_needed = min(layout.n_filled, 3) if filled[0][0].isalpha() else 2  # a starred name may have gaps
+    is_whole = len(row.cells) >= layout.n_used and len(filled) >= n_needed and not words
     if _NOTE.match(filled[0]) and (not is_whole or re.search("[:：]", filled[0])):
         return False
     if not any(layout.holds_values):

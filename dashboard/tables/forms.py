@@ -1,6 +1,7 @@
 """What form a file has, judged by its first bytes and never by its name."""
 
 import re
+from collections import Counter
 from typing import Literal
 
 from clusterlab.dashboard.errors import UserError
@@ -27,6 +28,7 @@ _OTHER_TEXT = {
     r"\{\\rtf": f"a document (RTF). {_SAVE}",
     r"version https://git-lfs": "a Git LFS pointer. Download the data file that it stands for.",
 }
+_NOT_IN_SENTENCES = r"[\t|]|[,;][^ ]|  |\d\S* +-?\d|\d$"
 
 
 def find_form(start: bytes) -> Form:
@@ -44,9 +46,11 @@ def refuse_other_text(start: str) -> None:
 
 def refuse_prose(lines: list[str]) -> None:
     """Refuse lines that are sentences, which commas and spaces would cut into a table of sorts."""
-    lines = [line.strip() for line in lines if line.strip()]
-    sentences = sum(
-        len(line.split()) >= 5 and not re.search(r"[\t|]|[,;][^ ]|  |\d\S* +-?\d|\d$", line) for line in lines
-    )
+    lines = [line.strip() for line in lines[-100:] if line.strip()]
+    for mark in ",; ":
+        counts = Counter(line.count(mark) for line in lines)
+        if any(count and n > 0.9 * len(lines) and n * count > 8 for count, n in counts.items()):
+            return
+    sentences = sum(len(line.split()) >= 5 and not re.search(_NOT_IN_SENTENCES, line) for line in lines)
     if sentences > 0.6 * len(lines):
         raise UserError("This file is running text, not a table. Choose a file with one row on each line.")

@@ -71,7 +71,7 @@ def _find_header(rows: list[Record], layout: Layout) -> list[Record]:
         return _around_values(rows, start, layout)
     candidates = [index for index in range(start) if _is_names(rows[index], layout)]
     if not candidates:
-        return []
+        return [row for row in rows[start - 1 : start] if _names_only_words(row, rows[start:], layout)]
     last = candidates[-1]
     while last - 1 in candidates and _is_bad_row(rows[last], rows[last - 1], rows[start:], layout):
         last -= 1
@@ -88,6 +88,8 @@ def _find_header(rows: list[Record], layout: Layout) -> list[Record]:
 
 
 def _is_title(row: Record, layout: Layout) -> bool:
+    if layout.n_filled == 2 and len(row.cells) == layout.width and not layout.first_cell(row):
+        return False
     is_narrow = len(row.filled) == 1 or (len(row.cells) < layout.n_used and not layout.count(row)[0])
     return layout.is_comment(row) or (layout.n_filled > 1 and is_narrow and look(row.filled[0]) == "word")
 
@@ -112,9 +114,7 @@ def _is_names(row: Record, layout: Layout) -> bool:
         return words >= max(values, 1) and 2 * len(row.cells) >= layout.n_used
     # A lone cell is a title, unless it stands over a later column, or is R's name for the only column.
     is_from_r = layout.width == 2 and row.line == 1 and len(row.cells) == 1 and row.cells[0].isidentifier()
-    return (is_from_r and not layout.starts_with_values) or (
-        words > 0 and not row.cells[layout.usually_filled[0]].strip()
-    )
+    return (is_from_r and not layout.starts_with_values) or (words > 0 and not layout.first_cell(row))
 
 
 def _first_data_row(rows: list[Record], layout: Layout) -> int:
@@ -162,7 +162,7 @@ def _is_bad_row(row: Record, above: Record, below: list[Record], layout: Layout)
     is_used_again = any(
         cells & set(layout.among_values(other)) for other in below if other.cells != row.cells
     )
-    has_label = bool(row.cells[layout.usually_filled[0]].strip())
+    has_label = bool(layout.first_cell(row))
     return has_label and (len(cells) == 1 or is_used_again or layout.count(row)[0] > 0)
 
 
@@ -191,14 +191,26 @@ def _around_values(rows: list[Record], index: int, layout: Layout) -> list[Recor
     return header
 
 
-def _header_of_words(rows: list[Record], layout: Layout) -> list[Record]:
-    """Where all cells are words, the first full row is the header, unless most of its cells come again below."""
-    full = [row for row in rows if _is_full(row, layout) and not _is_title(row, layout)] or rows
-    first, below = full[0], [row for row in full[1:] if row.cells != full[0].cells]
+def _names_only_words(row: Record, below: list[Record], layout: Layout) -> bool:
+    """Whether a row with nothing over the values is a header still, as over R's row numbers and categories."""
+    return not layout.first_cell(row) and not any(layout.among_values(row)) and not _comes_again(row, below)
+
+
+def _comes_again(row: Record, below: list[Record]) -> bool:
+    """Whether most of the row's cells are found again in their columns, as names would not be."""
+    below = [other for other in below if other.cells != row.cells]
     again = sum(
-        any(row.cells[i : i + 1] == [cell] for row in below) for i, cell in enumerate(first.cells) if cell
+        any(other.cells[i : i + 1] == [cell] for other in below) for i, cell in enumerate(row.cells) if cell
     )
-    return [] if again > len(first.filled) / 2 else [first]
+    return again > len(row.filled) / 2
+
+
+def _header_of_words(rows: list[Record], layout: Layout) -> list[Record]:
+    """Where all cells are words, the first full row is the header, unless it is like the others."""
+    full = [
+        row for row in rows if not _is_title(row, layout) and len(row.filled) >= layout.n_filled - 1
+    ] or rows
+    return [] if _comes_again(full[0], full[1:]) else full[:1]
 
 
 def _uncommented(row: Record, layout: Layout) -> list[Record]:

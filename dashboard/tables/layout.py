@@ -32,6 +32,10 @@ class Layout:
     def starts_with_values(self) -> bool:
         return self.holds_values[self.usually_filled[0]]
 
+    def first_cell(self, row: Record) -> str:
+        """The row's cell in the table's first column, which may be indented."""
+        return "".join(row.cells[self.usually_filled[0] :][:1]).strip()
+
     def among_values(self, row: Record) -> list[str]:
         """The row's cells in the columns that hold values."""
         return [cell.strip() for cell, values in zip(row.cells, self.holds_values, strict=False) if values]

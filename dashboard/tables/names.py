@@ -10,6 +10,8 @@ from clusterlab.dashboard.tables.layout import Layout
 from clusterlab.dashboard.tables.receipt import Receipt
 from clusterlab.dashboard.tables.records import Record, look
 
+_FRACTION = re.compile(r"-?\d*[.,]\d+")
+_NAME_OF_ROW_NAMES = r"(?i)(?:.*[ _])?(?:id|name|label|sample|date|country)"
 _UNIT = re.compile(
     r"[(\[].*[)\]]|(?:[^#].{0,8})?[%°²³^µμ$€£‰].{0,8}|[\w ]{1,5}/\w{1,4}|[hKCFt]"
     r"|[kmcdnuMG]?(?:m|g|s|l|L|Hz|Pa|W|Wh|V|A|J|N|mol|M|bar|eV|pc)[23]?"
@@ -52,7 +54,7 @@ def with_names(layout: Layout, header: list[Record], below: list[Record], receip
     """The layout with the header's names and units, widened if the header is wider than the rows."""
     lines = [[clean_name(cell) for cell in row.cells] for row in header]
     shortfall = max(0, layout.n_used - max(map(len, lines)))
-    if shortfall == 1 and _starts_with_row_names(below):
+    if shortfall == 1 and _starts_with_row_names(lines[0][0], below):
         lines = [["", *cells] for cells in lines]
         receipt.note(
             "The header is one name short, so the first column was taken as row names, as R writes them."
@@ -94,9 +96,12 @@ def _bare_unit(cell: str) -> str:
     return "" if look(unit) == "gap" else unit
 
 
-def _starts_with_row_names(rows: list[Record]) -> bool:
+def _starts_with_row_names(first_name: str, rows: list[Record]) -> bool:
+    """Whether the first column is row names with no name of their own. A name like "id" over fractions says no."""
     first = [row.cells[0].strip() for row in rows]
-    return len(set(first)) == len(first) and not any(re.fullmatch(r"-?\d*[.,]\d+", cell) for cell in first)
+    second = [cell.strip() for row in rows for cell in row.cells[1:2]]
+    is_named = re.fullmatch(_NAME_OF_ROW_NAMES, first_name) and any(map(_FRACTION.fullmatch, second))
+    return len(set(first)) == len(first) and not any(map(_FRACTION.fullmatch, first)) and not is_named
 
 
 def _joined(groups: list[str], names: list[str]) -> list[str]:

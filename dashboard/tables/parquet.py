@@ -24,7 +24,13 @@ BLOCK_CELLS = 1_000_000
 def _refusing_damage() -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, pl.exceptions.PolarsError, OSError, UnicodeError):
+    except (
+        pa.ArrowException,
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+        OSError,
+        UnicodeError,
+    ):
         raise UserError("This Parquet file is damaged or cut short. Save or download it again.") from None
 
 

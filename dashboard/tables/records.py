@@ -19,7 +19,9 @@ _GAP, _NUMBER, _DATE, _INFINITY = map(re.compile, (GAP, NUMBER, DATE, INFINITY))
 _FULL_WIDTH = str.maketrans(FULL_WIDTH)
 _TIME = re.compile(r"[0-9]{1,2}:[0-9]{2}[0-9:.]*$")
 _RULE = re.compile(r"[-=_+|: ─]*[-=_─]{3}[-=_+|: ─]*")
-_COMMENT = re.compile(r"#(?!N/?[AV]\b|[A-Z/0]+[!?])|//|%(?![0-9])|@(?i:relation|attribute|data)\b")
+_COMMENT = re.compile(
+    r"#(?!N/?[AV]\b|[A-Z/0]+[!?])|//|%(?![0-9])|@(?i:relation|attribute|inputs|outputs?|data)\b"
+)
 
 
 class Record(NamedTuple):

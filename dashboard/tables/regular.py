@@ -1,6 +1,6 @@
 """The quick way through a block of text in which every line is a well-formed row."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -43,6 +43,8 @@ def parse_regular(raw: bytes, separator: str, width: int, shortcut: Shortcut) ->
     n_lines = _count(raw, "\n")
     if n_lines * width > len(raw) or not raw.endswith(b"\n") or not separator.isascii():
         return None
+    if raw.endswith(b"\r\r\n"):
+        raw = raw.replace(b"\r\r\n", b"\n")
     try:
         if separator in (SPACES, WIDE_SPACES):
             raw, separator = _with_tabs(raw, separator), "\t"
@@ -61,13 +63,34 @@ def parse_regular(raw: bytes, separator: str, width: int, shortcut: Shortcut) ->
     return frame.with_columns(pl.col(pl.String).replace("", None)) if b'"' in raw else frame
 
 
-def numbers_among(cells: pl.Series, dtype: type[pl.DataType], decimal: Mark) -> pl.Series | None:
+def as_block(
+    frame: pl.DataFrame,
+    lines: pl.Series,
+    typed: Callable[[], pl.DataFrame],
+    shortcut: Shortcut,
+    *,
+    is_last: bool,
+) -> Block:
+    """The last block stays text, so that both ends of the file are searched for zero-padded codes."""
+    text, numbers = {}, {}
+    for index, cells in enumerate(frame):
+        found = None if cells.dtype == pl.String else cells
+        if found is None and index in shortcut.types and not is_last:
+            found = _numbers_among(cells, shortcut.types[index], shortcut.decimal)
+        if found is None:
+            text[index] = cells
+        else:
+            numbers[index] = found
+    return Block(lines, text, typed, numbers, shortcut.decimal, is_last)
+
+
+def _numbers_among(cells: pl.Series, dtype: type[pl.DataType], decimal: Mark) -> pl.Series | None:
     """The numbers in a column that had to be read as text, if all its other cells are gaps."""
-    text = cells
+    text = cells.str.strip_chars()
     if decimal == ",":
         text = text.set(text.str.contains(".", literal=True), None).str.replace(",", ".", literal=True)
     numbers = text.cast(dtype, strict=False)
-    return numbers if cells.filter(numbers.is_null()).str.contains(GAP).all() else None
+    return numbers if cells.filter(numbers.is_null()).str.strip_chars().str.contains(GAP).all() else None
 
 
 def _with_numbers(raw: bytes, separator: str, width: int, shortcut: Shortcut) -> pl.DataFrame | None:

@@ -54,7 +54,8 @@ def _score(rows: list[Record], separator: str) -> float:
     )
     cells = [cell for row in regular[-_ROWS_LOOKED_AT:] for cell in row.cells[:50]]
     in_values = sum(len(cell) for cell in cells if look(cell) == "value") / max(1, sum(map(len, cells)))
-    if separator in (SPACES, WIDE_SPACES) and not in_values and fit < 1:
+    # Some lines of any text have equally many words.
+    if separator in (SPACES, WIDE_SPACES) and fit < (1 if not in_values else 0.7 - in_values):
         return 0
     return fit + in_values / 2
 

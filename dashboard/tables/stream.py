@@ -11,7 +11,8 @@ from typing import BinaryIO
 
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.tables.blocks import Opener
-from clusterlab.dashboard.tables.delimited import BLOCK_BYTES, open_text
+from clusterlab.dashboard.tables.body import BLOCK_BYTES
+from clusterlab.dashboard.tables.delimited import open_text
 from clusterlab.dashboard.tables.forms import START_BYTES, find_form
 from clusterlab.dashboard.tables.parquet import open_parquet
 from clusterlab.dashboard.tables.read import read_table, survey_source

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import polars as pl
+
 from clusterlab.dashboard.tables.blocks import Block
 from clusterlab.dashboard.tables.kinds import MOST_CATEGORIES, ColumnPlan, plan_column, remarks_on
 from clusterlab.dashboard.tables.numbers import Mark
@@ -32,6 +34,8 @@ class Survey:
         text = {index: cells for index, cells in block.text.items() if cells.count()}
         for index, cells in text.items():
             self.tallies[index][Shape()] += cells.count()
+            if index in block.numbers:  # a sheet's column of both numbers and words
+                cells = cells.fill_null(block.numbers[index].cast(pl.String))
             if len(self.distinct[index]) <= 2 * MOST_CATEGORIES:
                 self.distinct[index].update(cells.unique().drop_nulls().head(2 * MOST_CATEGORIES + 1))
         for index, *shape, n in count_shapes(text).iter_rows() if text else ():

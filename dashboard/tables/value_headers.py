@@ -35,6 +35,9 @@ def is_header_of_values(row: Record, below: list[Record], layout: Layout) -> boo
         return min(steps) <= 10 or is_far if steps else is_labelled and is_far
     if not _is_ordered(numbers):
         return False
+    is_unusual = sum(map(_is_ordered, rows)) <= len(rows) / 2
+    if len(numbers) >= 3 and is_unusual and not layout.first_cell(row) and all(map(layout.first_cell, below)):
+        return True  # a blank corner over row names
     if numbers == list(range(len(numbers))) and _share(r"\d+$", cells) == 1 and _share(r"\d+$", under) < 0.5:
         return True  # as pandas names the columns of an array
     if len(numbers) >= 5 and len(_steps(numbers)) == 1:
@@ -43,7 +46,7 @@ def is_header_of_values(row: Record, below: list[Record], layout: Layout) -> boo
     is_unlike = len(numbers) >= 10 or (
         len(numbers) >= 3 and is_labelled and is_far and _share(r"\d+$", cells) > _share(r"\d+$", under)
     )
-    return has_word_over_values or (is_unlike and sum(map(_is_ordered, rows)) <= len(rows) / 2)
+    return has_word_over_values or (is_unlike and is_unusual)
 
 
 def _share(pattern: str, cells: list[str]) -> float:

@@ -32,10 +32,10 @@ def sheet_of(data):
 
 
 def test_cells_stay_as_typed_and_our_names_give_way():
-    table = read_table(b"Cluster,cluster_2,*\n0412,$1.50,NA\n7,$2,3\n", "file")
+    table = read_table(b"Cluster,cluster_2,^a$\n0412,$1.50,NA\n7,$2,3\n", "file")
     frame = with_results(table, pl.DataFrame({"cluster": [1, None], "note": [None, "left out"]}))
     assert csv_rows(to_csv(frame)) == [
-        ["Cluster", "cluster_2", "*", "cluster_3", "note"],
+        ["Cluster", "cluster_2", "^a$", "cluster_3", "note"],
         ["0412", "$1.50", "NA", "1", ""],
         ["7", "$2", "3", "", "left out"],
     ]

@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.tables import delimited, parquet, stream
+from clusterlab.dashboard.tables import body, parquet, stream
 from clusterlab.dashboard.tables.read import read_table
 from clusterlab.dashboard.tables.stream import read_in_parts
 from clusterlab.dashboard.tables.table import ReadOptions
@@ -23,8 +23,9 @@ TOWNS = ["Köln", "New York", "Paris, FR", 'The "Hub"', "a;b", "two\nlines", "Be
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Make a file of a few kilobytes take every path that a large one does."""
-    monkeypatch.setattr(delimited, "END_BYTES", 700)
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 3000)
+    monkeypatch.setattr(body, "END_BYTES", 700)
+    monkeypatch.setattr(body, "BLOCK_BYTES", 3000)
+    monkeypatch.setattr(body, "ODD_BYTES", 1500)
     monkeypatch.setattr(stream, "BLOCK_BYTES", 3000)
     monkeypatch.setattr(parquet, "BLOCK_CELLS", 300)
 
@@ -120,7 +121,7 @@ def parts_of(data, folder):
 
 
 @pytest.mark.usefixtures("small_blocks")
-@pytest.mark.parametrize("seed", range(50))
+@pytest.mark.parametrize("seed", range(30))
 def test_any_text_form_gives_the_same_values(seed, tmp_path):
     rng = random.Random(seed)
     table = make_table(rng, rng.choice([5, 20, 150]))

@@ -117,6 +117,23 @@ LAYOUTS = {
         '"a" "b"\n"New York" 1 2\n"Ohio" 3 4\n',
         {"Column 1": ["New York", "Ohio"], "a": [1, 3], "b": [2, 4]},
     ),
+    "R, only categories": (
+        '"","a","b"\n"1","p","x"\n"2","q","x"\n',
+        {"Column 1": [1, 2], "a": ["p", "q"], "b": ["x", "x"]},
+    ),
+    "R, only text": ('"","a"\n"V1","p"\n"V2","q"\n', {"Column 1": ["V1", "V2"], "a": ["p", "q"]}),
+    "R, a cross table": (
+        ",1.5,2,4\np,3,0,1\nq,1,5,2\n",
+        {"Column 1": ["p", "q"], "1.5": [3, 1], "2": [0, 5], "4": [1, 2]},
+    ),
+    "last name missing": (
+        "id;a\np;1,5;2\nq;2,5;3\n",
+        {"id": ["p", "q"], "a": [1.5, 2.5], "Column 3": [2, 3]},
+    ),
+    "words after commas and spaces": (
+        "a, b, c, d, e\n" + "p, q, r, s, t\n" * 2,
+        dict(zip("abcde", [[cell] * 2 for cell in "pqrst"], strict=True)),
+    ),
     "R, one column": ('"a"\n"p" 1\n"q" 3\n', {"Column 1": ["p", "q"], "a": [1, 3]}),
     "two lines of names": (
         "id,Men,,Women,\n,n,age,n,age\nA,1,2,3,4\n",
@@ -380,6 +397,7 @@ REFUSALS = {
     "last row with another separator": (HEADER + ROWS + "D;2.5;21\n", "line 5"),
     "after a line break in a cell": ('a,n,m\n"p\nq",1,2\nr,2\ns,3,4\n', "line 4"),
     "commas within numbers": ("a,b\n1,5,2,25\n3,5,4,75\n", "semicolons"),
+    "commas within thousands": ("a,b\np,1,200.50\nq,2,300.25\n", "semicolons"),
     "prose": (
         "It was late, and the rain had not stopped.\nWe went home, as we had to.\nThe end.\n",
         "running text",
