@@ -120,7 +120,7 @@ class Fitter:
 
         def step(state: Floats) -> Move:
             likelihood, better, gain = self.improve(unpack(state))
-            return Move(-likelihood, pack(better), gain <= tol * len(self.objects))
+            return Move(-likelihood, pack(better), bool(gain <= tol * len(self.objects)))
 
         path = iterate(step, pack(start), max_iter=max_iter, accelerate=True, progress=progress)
         return [unpack(state) for state in path.states], path

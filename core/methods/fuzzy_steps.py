@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Ints, Progress
 from ..checks import InputError, check_choice, check_matrix, check_n_clusters, count_distinct_rows
-from ..distances import Points
+from ..distances import BLOCK_CELLS, Points, runs
 from ..rules import NearestCenter
 from .fixed_point import Move, Path, Step, check_stopping
 from .kmeans import kmeans
@@ -140,12 +140,16 @@ class FuzzyRule(NearestCenter):
     suppression: float = 1.0  # 1 leaves the memberships alone; 0 makes them all or nothing
     beta: float = 0.0  # above 0, distances saturate
 
-    def graded(self, X: Floats, distances: Distances = Points.distance_blocks) -> tuple[Ints, Floats]:
-        """Each row's nearest centre, and the (rows, clusters) memberships."""
-        points = Points(X, precise=True)
-        labels, memberships = points.nearest(self.centers)[0], np.empty((len(self.centers), len(X)))
-        for rows, block in distances(points, self.centers):
-            shares = fuzzy_memberships(saturate(block, self.beta) if self.beta else block, self.m)
+    def graded(self, X: Floats, spreads: Floats | None = None) -> tuple[Ints, Floats]:
+        """Each row's nearest centre, and the (rows, clusters) memberships. `spreads` add to the distances."""
+        labels, memberships = np.empty(len(X), np.intp), np.empty((len(self.centers), len(X)))
+        # A few rows at a time, so that the table is never held again in float64.
+        for rows in runs(len(X), max(256, BLOCK_CELLS // max(self.centers.shape))):
+            points = Points(X[rows], precise=True)
+            labels[rows], squares = points.nearest(self.centers)[0], points.distances(self.centers)
+            if spreads is not None:
+                squares += spreads[rows]
+            shares = fuzzy_memberships(saturate(squares, self.beta) if self.beta else squares, self.m)
             memberships[:, rows] = suppress(shares, labels[rows], self.suppression)
         return labels, memberships.T
 

@@ -52,12 +52,17 @@ def rough_fuzzy_cmeans(
     m, suppression = float(m), float(suppression)
     start = starting_centers(X, n_clusters, init, seed, part_of(progress, 0, 0.2))
     update = partial(_update, m=m, suppression=suppression, threshold=threshold, published=published)
-    step = center_step(X, update, tol)
-    path = iterate(step, start, max_iter=max_iter, accelerate=False, progress=part_of(progress, 0.2, 1))
+    path = iterate(
+        center_step(X, update, tol),
+        start,
+        max_iter=max_iter,
+        accelerate=False,
+        progress=part_of(progress, 0.2, 1),
+    )
 
     rule = FuzzyRule(path.states[-1], m, suppression)
-    labels, memberships = rule.graded(X)
     boundary = _boundary(Points(X, precise=True), rule.centers, threshold)
+    labels, memberships = rule.graded(X)
     result = Clustering(
         labels=labels, memberships=memberships, boundary=boundary, rule=rule, **path_fields(path)
     )

@@ -57,12 +57,16 @@ def uk_means(
     if isinstance(init, str) and init == "k-means":
         # That start is already the answer, and only its cost is left to add up.
         fit = kmeans(X, n_clusters, max_iter=max_iter, seed=seed, progress=progress)
-        fields: dict[str, Any] = vars(fit) | {"objective": step(fit.centers).cost}
+        fields: dict[str, Any] = vars(fit) | {
+            "objective": step(fit.centers).cost,
+            "converged": bool(fit.converged),
+        }
         if fit.history is not None:
             fields["history"] = fit.history + objects.spreads.sum()
     else:
         start = starting_centers(X, n_clusters, init, seed, progress)
         fields = path_fields(iterate(step, start, max_iter=max_iter, accelerate=False, progress=progress))
+    del step  # its copy of the table makes room for the memberships
     rule = FuzzyRule(fields["centers"], m=2.0, suppression=0.0)
     labels, memberships = rule.graded(X)
     fields |= {"labels": labels, "memberships": memberships, "rule": rule}
@@ -90,8 +94,10 @@ def ufcm(
     distances = _expected_distances(objects, by_sample)
 
     def fit(m: float, progress: Progress) -> UncertainClustering:
-        step = center_step(X, weighted_means(partial(fuzzy_weights, m=m), distances), tol)
-        path = iterate(step, start, max_iter=max_iter, accelerate=accelerate, progress=progress)
+        update = weighted_means(partial(fuzzy_weights, m=m), distances)
+        path = iterate(
+            center_step(X, update, tol), start, max_iter=max_iter, accelerate=accelerate, progress=progress
+        )
         rule = ExpectedFuzzyRule(FuzzyRule(path.states[-1], m))
         labels, memberships = rule.assign_objects(objects)
         return UncertainClustering(labels=labels, memberships=memberships, rule=rule, **path_fields(path))
@@ -129,9 +135,12 @@ def iufcm(
     def fit(m: float, progress: Progress) -> UncertainClustering:
         update = weighted_means(partial(_saturated_weights, m=m, beta=beta))
         start = _best_start(center_step(sample, update, 1e-3), starts, part_of(progress, 0, 0.3))
-        step = center_step(X, update, tol)
         path = iterate(
-            step, start, max_iter=max_iter, accelerate=accelerate, progress=part_of(progress, 0.3, 1)
+            center_step(X, update, tol),
+            start,
+            max_iter=max_iter,
+            accelerate=accelerate,
+            progress=part_of(progress, 0.3, 1),
         )
         rule = FuzzyRule(path.states[-1], m, beta=beta)
         labels, memberships = rule.graded(X)
@@ -149,7 +158,7 @@ class ExpectedFuzzyRule(UncertainRule):
     inner: FuzzyRule
 
     def assign_objects(self, objects: UncertainObjects) -> tuple[Ints, Floats]:
-        return self.inner.graded(objects.values, partial(_with_spreads, spreads=objects.spreads))
+        return self.inner.graded(objects.values, objects.spreads)
 
     def reordered(self, order: Ints) -> Self:
         return replace(self, inner=self.inner.reordered(order))

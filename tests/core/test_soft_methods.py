@@ -24,7 +24,7 @@ def test_awkward_tables(method, name):
     X = (TABLES | FEW)[name]
     shares = []
     result = method(X, 3, progress=shares.append)
-    assert result.converged
+    assert result.converged is True
     assert result.sizes.min() > 0
     assert np.array_equal(result.predict(X), result.labels)
     np.testing.assert_allclose(result.memberships.sum(axis=1), 1)
@@ -35,7 +35,7 @@ def test_awkward_tables(method, name):
 @pytest.mark.parametrize("X", [np.ones((5, 2)), np.ones((1, 3)), np.arange(12.0).reshape(6, 2)])
 def test_one_cluster(method, X):
     result = method(X, 1)
-    assert result.converged
+    assert result.converged is True
     np.testing.assert_allclose(result.centers[0], X.mean(axis=0), atol=1e-3)
     np.testing.assert_allclose(result.memberships, 1)
 
