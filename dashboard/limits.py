@@ -1,7 +1,9 @@
 """Limits on size and on work per click. Each is set by the environment variable CLUSTERLAB_<NAME>."""
 
 import os
+import re
 from dataclasses import dataclass, fields, replace
+from pathlib import Path
 
 from clusterlab.dashboard.errors import UserError
 
@@ -33,7 +35,24 @@ HOSTED = Limits(
 
 
 def is_hosted() -> bool:
-    return os.environ.get("CLUSTERLAB_HOSTED", "").lower() not in ("", "0", "false", "no")
+    return _switch("CLUSTERLAB_HOSTED")
+
+
+def disk_is_temporary() -> bool:
+    return _switch("CLUSTERLAB_TEMPORARY_DISK")
+
+
+def _switch(variable: str) -> bool:
+    """Unset, it is on only on Streamlit Community Cloud, which is known by where it puts the checkout."""
+    if text := os.environ.get(variable):
+        return text.lower() not in ("0", "false", "no")
+    return Path(__file__).is_relative_to("/mount/src")
+
+
+def listen_on(address: str | None) -> None:
+    """A server that other computers can reach is a hosted one, unless CLUSTERLAB_HOSTED says otherwise."""
+    if not re.fullmatch(r"localhost|::1|127(\.\d+){3}", address or ""):
+        os.environ.setdefault("CLUSTERLAB_HOSTED", "1")
 
 
 def variable_for(limit: str) -> str:

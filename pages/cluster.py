@@ -9,6 +9,7 @@ from clusterlab.dashboard.ui import (
     answer,
     details,
     map_view,
+    saved_view,
     show,
     source,
     state,
@@ -20,6 +21,9 @@ from clusterlab.dashboard.ui.work import working
 
 session = state.session()
 workspace, recipe = session.workspace, session.recipe
+if session.saved is not None:
+    saved_view.whole(session.saved)
+    st.stop()
 if workspace is None:
     source.welcome()
     st.stop()

@@ -1,7 +1,7 @@
 """One file and what has been worked out from it. A step is redone only when a choice before it changes."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from clusterlab.core import Sweep, sweep_k
 from clusterlab.core.arrays import Progress, no_progress
@@ -23,10 +23,16 @@ class Workspace:
     def __init__(self, data: bytes, name: str) -> None:
         self.data, self.name = data, name
         self._cache = Cache(current_limits().session_megabytes * MEGABYTE)
+        self._kept: dict[str, object] = {}
 
     def remember(self, make: Callable[[], T], *key: object) -> T:
         """The result of `make`, which must depend on nothing but the file and the plain data in `key`."""
-        return self._cache.get(fingerprint(*key), make)
+        digest = fingerprint(*key)
+        return cast(T, self._kept[digest]) if digest in self._kept else self._cache.get(digest, make)
+
+    def keep(self, result: object, *key: object) -> None:
+        """Give `remember` a result from a saved analysis. It is never dropped, so never made anew."""
+        self._kept[fingerprint(*key)] = result
 
     def table(self, recipe: Recipe) -> Table:
         return self.remember(
@@ -54,7 +60,8 @@ class Workspace:
         return self.remember(lambda: run(table, recipe, features, choose_k, progress), "analysis", recipe)
 
     def has_analysed(self, recipe: Recipe) -> bool:
-        return fingerprint("analysis", recipe) in self._cache
+        digest = fingerprint("analysis", recipe)
+        return digest in self._kept or digest in self._cache
 
 
 def matrix_key(recipe: Recipe) -> tuple[object, ...]:

@@ -10,7 +10,7 @@ import click
 from clusterlab.dashboard.errors import UserError
 
 APP = Path(__file__).resolve().parent.parent / "app.py"
-COMMANDS = ("inspect", "run", "methods")
+COMMANDS = ("inspect", "run", "apply", "methods", "experiments")
 
 
 class Commands(click.Group):
@@ -38,7 +38,10 @@ class Commands(click.Group):
 
 @click.group(cls=Commands, invoke_without_command=True)
 @click.option(
-    "--host", default="127.0.0.1", show_default=True, help="The address that the dashboard listens on."
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="The address that the dashboard listens on. One that others can reach brings the hosted limits.",
 )
 @click.option("--port", type=click.IntRange(1, 65535), help="Its port.  [default: the first free from 8501]")
 @click.version_option(package_name="clusterlab")

@@ -62,6 +62,11 @@ def _pair_option(*names: str, metavar: str, help: str) -> Any:
 @click.option("--reduce", is_flag=True, help="Leave out redundant columns (attribute reduction).")
 @reading_options
 @click.option("--out", type=OUTPUT, help="Write every row with its cluster, as CSV or .xlsx.")
+@click.option(
+    "--save", type=OUTPUT, help="Write the analysis as a .clusterlab file, for `apply` or to reopen."
+)
+@click.option("--report", "report_path", type=OUTPUT, help="Write a report, as one HTML file.")
+@click.option("--with-data", is_flag=True, help="Put the rows into the saved file and the report.")
 @json_option
 def run(
     file: Path,
@@ -73,11 +78,14 @@ def run(
     label: str | None,
     reading: ReadOptions,
     out: Path | None,
+    save: Path | None,
+    report_path: Path | None,
+    with_data: bool,
     as_json: bool,
     **preparing: Any,
 ) -> None:
     """Cluster FILE."""
-    refuse_overwriting([file], [out])
+    refuse_overwriting([file], [out, save, report_path])
     workspace = Workspace(read_bytes(file), file.name)
     if label:
         preparing["roles"][label] = "class"
@@ -94,7 +102,28 @@ def run(
         write = to_xlsx if out.suffix.lower() == ".xlsx" else to_csv
         with writing(out) as stream:
             stream.write(write(exported(analysis, report["names"]), analysis.table.options))
+    if save or report_path:
+        _share(workspace, analysis, save, report_path, with_data)
     click.echo(json.dumps(report, indent=2) if as_json else _in_words(report))
+
+
+def _share(
+    workspace: Workspace, analysis: Analysis, save: Path | None, page: Path | None, with_data: bool
+) -> None:
+    # These bring pydantic, jinja2 and Plotly, which a plain run should not wait for.
+    from clusterlab.dashboard.sharing.saved import freeze
+
+    saved = freeze(workspace, analysis, {}, with_rows=with_data)
+    if save:
+        from clusterlab.dashboard.sharing.archive import to_bytes
+
+        with writing(save) as stream:
+            stream.write(to_bytes(saved))
+    if page:
+        from clusterlab.dashboard.sharing.report import report
+
+        with writing(page) as stream:
+            stream.write(report(saved.account, (workspace, analysis) if with_data else None))
 
 
 def _report(workspace: Workspace, analysis: Analysis) -> dict[str, Any]:

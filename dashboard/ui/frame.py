@@ -7,8 +7,9 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.limits import listen_on
 from clusterlab.dashboard.tables.table import NeedsChoice
-from clusterlab.dashboard.ui import state
+from clusterlab.dashboard.ui import arrival, memory, state
 from clusterlab.dashboard.ui.text import literal, problem
 from clusterlab.dashboard.ui.work import StoppedError
 
@@ -33,7 +34,10 @@ def page(name: str) -> StreamlitPage:
 def run(current: StreamlitPage) -> None:
     st.logo(ICON, size="large")
     state.begin_click()
+    listen_on(st.get_option("server.address"))
+    memory.give_back_after_leaving()
     try:
+        arrival.receive()
         current.run()
     except NeedsChoice as doubt:
         _ask(doubt)

@@ -1,11 +1,13 @@
 """Getting a table in: a file, pasted cells or a sample."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from clusterlab.dashboard.analysis.samples import FEATURED, SAMPLES, Sample
 from clusterlab.dashboard.analysis.wording import counted
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.limits import current_limits, is_hosted
+from clusterlab.dashboard.sharing.archive import is_saved
 from clusterlab.dashboard.ui import state
 from clusterlab.dashboard.ui.text import literal, note
 
@@ -15,7 +17,10 @@ def open_sample(sample: Sample) -> None:
 
 
 def open_bytes(data: bytes, name: str) -> None:
-    state.open_file(Workspace(data, name))
+    if is_saved(data, name):
+        state.visit().dropped = data  # opened by the page's frame, which can show a refusal
+    else:
+        state.open_file(Workspace(data, name))
 
 
 def welcome() -> None:
@@ -37,7 +42,7 @@ def welcome() -> None:
 
 
 def chooser() -> None:
-    _drop_zone("Your table: CSV, TSV, text, Excel or Parquet")
+    _drop_zone("Your table: CSV, TSV, text, Excel, Parquet, or a saved analysis")
     st.caption(
         "It stays in this server's memory for your visit." if is_hosted() else "It stays on this computer."
     )
@@ -51,6 +56,8 @@ def require_table(title: str, about: str) -> Workspace:
     st.title(title, anchor=False)
     if workspace is None:
         st.markdown(about)
+        if state.session().saved is not None:
+            st.info("The open analysis came without its rows, and this page needs them.")
         chooser()
         st.stop()
     note(f"{workspace.name} · {about}")
@@ -59,15 +66,21 @@ def require_table(title: str, about: str) -> Workspace:
 
 def heading(workspace: Workspace) -> None:
     """The open file's name and size, beside the ways to open another."""
+    name = title_beside_chooser(workspace.name)
+    with name, st.spinner("Reading the file"):
+        table = workspace.table(state.session().recipe)
+    name.caption(f"{counted(table.n_rows, 'row')}, {counted(len(table.columns), 'column')}")
+
+
+def title_beside_chooser(title: str) -> DeltaGenerator:
+    """Gives the place under the title."""
     name, other = st.columns([5, 4], vertical_alignment="center")
-    name.title(literal(workspace.name), anchor=False, wrap=False)
+    name.title(literal(title), anchor=False, wrap=False)
     with other.container(horizontal=True, vertical_alignment="center", horizontal_alignment="right"):
         _drop_zone("Open another file", label_visibility="collapsed")
         with st.popover("Samples"):
             _other_sources()
-    with name, st.spinner("Reading the file"):
-        table = workspace.table(state.session().recipe)
-    name.caption(f"{counted(table.n_rows, 'row')}, {counted(len(table.columns), 'column')}")
+    return name
 
 
 def _drop_zone(label: str, **options: str) -> None:

@@ -11,6 +11,9 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.workspace import Workspace
+from clusterlab.dashboard.sharing.saved import Saved
+from clusterlab.dashboard.sharing.store import Link
+from clusterlab.dashboard.tables.table import ReadOptions
 
 T = TypeVar("T")
 
@@ -26,6 +29,19 @@ class Session:
     compared: list[Recipe] | None = None
     names: dict[str, dict[int, str]] = field(default_factory=dict)  # per analysis, the user's cluster names
     choices: dict[str, Any] = field(default_factory=dict)  # what is shown, such as a map's axes
+    saved: Saved | None = None  # an analysis that came without its rows, and so has no workspace
+    new_rows: Workspace | None = None  # the file that the Share page scores
+    new_reading: ReadOptions = field(default_factory=ReadOptions)
+    address: dict[str, str] = field(default_factory=dict)  # the query that opened all this, if one did
+
+
+@dataclass
+class Visit:
+    """What outlasts the open file."""
+
+    has_arrived: bool = False  # the address that began the visit has been followed
+    dropped: bytes | None = None  # a saved analysis that is yet to be opened
+    links: dict[Link, str] = field(default_factory=dict)  # those made here, and what each holds
 
 
 @dataclass
@@ -43,6 +59,15 @@ def session() -> Session:
 
 def open_file(workspace: Workspace, *, sample: str | None = None, recipe: Recipe | None = None) -> None:
     st.session_state["session"] = Session(workspace, sample, recipe or Recipe())
+
+
+def open_summary(saved: Saved) -> None:
+    st.session_state["session"] = Session(saved=saved)
+
+
+def visit() -> Visit:
+    current: Visit = st.session_state.setdefault("visit", Visit())
+    return current
 
 
 def set_recipe(recipe: Recipe) -> None:
@@ -84,7 +109,10 @@ def bound(
 ) -> T:
     """Draw a widget that shows `value` and reports edits to `change`, so that it holds no state itself."""
     key = options.setdefault("key", label)
-    if key not in st.session_state or st.session_state[key] != value:
+    if widget is st.text_input:  # setting its state would wipe what is being typed while a run ends
+        key = options["key"] = f"{key}-{value}"
+        options["value"] = value
+    else:
         st.session_state[key] = value
     widget(label, on_change=lambda: change(st.session_state[key]), **options)
     return value
