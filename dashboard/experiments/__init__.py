@@ -1,0 +1,1 @@
+"""Methods x tables x seeds, and the presets that put each paper's claims to the test. No Streamlit."""

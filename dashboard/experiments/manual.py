@@ -1,0 +1,98 @@
+"""The docs page: each preset's claims beside what was measured, in Markdown."""
+
+import os
+import platform
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from clusterlab.dashboard.analysis.wording import counted
+from clusterlab.dashboard.experiments.claims import HOW_JUDGED, verdict_of
+from clusterlab.dashboard.experiments.preset import FORMS, Preset, checks_by_form, side_by_side, verdicts
+from clusterlab.dashboard.experiments.presets import PRESETS
+from clusterlab.dashboard.experiments.runs import Runs
+
+INTRODUCTION = f"""\
+# Experiments
+
+Each preset reruns one paper's experiments on the bundled tables, in two forms: **as published**, as far as
+the method can be rebuilt from the paper's prose, and **by default**, as Clusterlab runs it. The papers'
+formulas and tables were missing from the copies at hand, so only claims that the prose makes are tested.
+
+    clusterlab experiments [PRESET...] [--seeds N] [--csv FILE] [--page FILE]
+
+The presets are {", ".join(f"`{key}`" for key in PRESETS)}; with none named, all run. `--csv` writes
+every run, and `--page` writes this page.
+
+The dashboard's Experiments page runs the same presets, with charts. Under **Your own** it also runs any
+methods on the bundled tables or on the open one, over several seeds, and gives the summary and every run as
+CSV. A stopped experiment continues where it was left. Results last until another file is opened."""
+
+
+class Outcome(NamedTuple):
+    preset: Preset
+    n_seeds: int
+    runs: Runs
+
+
+def page(outcomes: Sequence[Outcome], command: str) -> str:
+    machine = (
+        f"{platform.system()} {platform.machine()} with {counted(os.cpu_count() or 1, 'core')}, "
+        f"Python {platform.python_version()} and NumPy {np.__version__}"
+    )
+    blocks = [
+        INTRODUCTION,
+        "## Verdicts",
+        _wrapped(f"{HOW_JUDGED} A ± is the standard deviation over the seeds."),
+        f"Generated, so do not edit: `{command}`,\non {machine}.",
+        _table(
+            pl.concat(
+                verdicts(preset, runs).insert_column(0, pl.lit(preset.title).alias("Preset"))
+                for preset, _, runs in outcomes
+            )
+        ),
+        *(block for outcome in outcomes for block in _section(*outcome)),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _section(preset: Preset, n_seeds: int, runs: Runs) -> Iterator[str]:
+    yield f"## {preset.title}"
+    yield _wrapped(f"{preset.paper} {counted(len(runs.all), 'run')}, with {counted(n_seeds, 'seed')}.")
+    yield _bullets([f"**{form}.** {text}" for form, text in preset.forms.items()])
+    yield "Where this differs from the paper:"
+    yield _bullets(preset.departures)
+    if runs.problems:
+        yield "Runs that failed, and are left out of the means:"
+        yield _bullets(runs.problems)
+    for claim in preset.claims:
+        checks = checks_by_form(claim, runs)
+        yield f"### Claim: {claim.says.removesuffix('.')}"
+        yield _wrapped(claim.rule)
+        verdict = ["**Verdict**", *(f"**{verdict_of(own)}**" for own in checks.values())]
+        yield f"{_table(side_by_side(checks))}\n{_line(verdict)}"
+    for exhibit in preset.exhibits:
+        yield f"### Measured: {exhibit.title}"
+        yield _wrapped(f"{exhibit.figure}. {exhibit.about}")
+        for form in FORMS:
+            table = exhibit.table(runs.where(form=form))
+            yield _table(table.rename({exhibit.places: f"{form}: {exhibit.places}"}))
+
+
+def _wrapped(text: str, indent: str = "") -> str:
+    return textwrap.fill(text, 120, subsequent_indent=indent, break_on_hyphens=False)
+
+
+def _bullets(items: Sequence[str]) -> str:
+    return "\n".join(_wrapped(f"- {item}", "  ") for item in items)
+
+
+def _table(frame: pl.DataFrame) -> str:
+    return "\n".join(map(_line, [frame.columns, ["---"] * frame.width, *frame.rows()]))
+
+
+def _line(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"
