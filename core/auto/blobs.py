@@ -3,23 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
 from ..arrays import Floats, Ints, Progress, cluster_means, no_progress
 from ..distances import Points
 from ..linkages import ward_edges
-from ..merges import connected
+from ..merges import connected, merge_table
 from ..methods.lloyd import lloyd
 from ..methods.mixture import Covariance, gaussian_mixture
 from ..metrics.silhouette import sampled_silhouettes
 from ..result import Clustering
-from .dips import PARTING_SCORE, SURE_DEPTH, Dips, straight_dips
-from .views import least_size
+from .dips import PARTING_SCORE, Dips
+from .views import evenness, least_size
 
 MOST_ROWS = 3000
 MOST_CLUSTERS = 60
 ALWAYS_TRIED = 10
+MOST_SPHERED_CLUSTERS = 5
+CLEAR_GAIN = 0.07  # nats per row
+LEAST_CONFIDENCE = 0.88
 MOST_FULL_DIMENSIONS = 4  # with more, a covariance for each cluster bends to skew rather than to groups
 
 
@@ -44,11 +48,11 @@ class Mixture:
 
     @cached_property
     def dips(self) -> Dips:
-        return straight_dips(self.points, self.fit.labels)
+        return Dips(self.points, self.fit.labels)
 
     @property
     def has_sure_gap(self) -> bool:
-        return self.sizeable and self.dips.depths.max() >= SURE_DEPTH
+        return self.sizeable and self.dips.are_sure
 
     @property
     def parted(self) -> bool:
@@ -56,39 +60,37 @@ class Mixture:
 
 
 class Mixtures:
-    """The mixtures of one view. Each starts from a cut of one Ward tree, so none depends on which others are fitted."""
+    """The mixtures of one view. They start from cuts of Ward's tree, so none depends on which others are fitted."""
 
     def __init__(self, points: Floats) -> None:
         self.points = points[:MOST_ROWS]
-        self.kernel = Points(self.points)
-        edges, heights = ward_edges(self.points, np.ones(len(self.points), np.intp), no_progress)
-        self.edges = edges[np.argsort(heights, kind="stable")]
+        self.tree = _Tree(self.points)
 
-    def start(self, n_clusters: int) -> Ints:
-        branches = connected(len(self.points), *self.edges[: len(self.points) - n_clusters].T)
-        centers = cluster_means(self.points, branches, n_clusters)
-        return lloyd(self.kernel, centers, max_iter=10, least_gain=1e-3).end.labels
+    @cached_property
+    def sphered_tree(self) -> "_Tree":
+        """With equal spread in every direction, groups that lie across a long cloud are not cut along it."""
+        left, spreads, _ = np.linalg.svd(self.points - self.points.mean(axis=0), full_matrices=False)
+        return _Tree(left[:, spreads > 0.01 * spreads[0]])
 
     def with_count(self, n_clusters: int) -> list[Mixture]:
-        start = self.start(n_clusters)
-        kinds: list[Covariance] = (
-            ["tied", "full"] if self.points.shape[1] <= MOST_FULL_DIMENSIONS else ["tied"]
-        )
-        return [
-            Mixture(
-                self.points,
-                kind,
-                gaussian_mixture(self.points, init=start, covariance=kind, max_iter=40, tol=2e-4),
-            )
-            for kind in kinds
-        ]
+        """The best fit with one shared covariance, and in few dimensions one with a covariance for each."""
+        start = self.tree.cut(n_clusters)
+        tied = self._fit(start, "tied")
+        if 1 < n_clusters <= MOST_SPHERED_CLUSTERS:
+            across = self._fit(self.sphered_tree.cut(n_clusters), "tied")
+            tied = across if across.cost < tied.cost - CLEAR_GAIN else tied
+        return [tied, self._fit(start, "full")] if self.points.shape[1] <= MOST_FULL_DIMENSIONS else [tied]
+
+    def _fit(self, start: Ints, covariance: Covariance) -> Mixture:
+        fit = gaussian_mixture(self.points, init=start, covariance=covariance, max_iter=40, tol=2e-4)
+        return Mixture(self.points, covariance, fit)
 
     def sweep(self, progress: Progress) -> list[Mixture]:
         """The mixtures of every small count, and of the large counts near the one with the best silhouette."""
         most = min(MOST_CLUSTERS, max(len(self.points) // 8, min(4, len(self.points) // 3)))
         counts = list(range(1, min(most, ALWAYS_TRIED) + 1))
         if large := range(ALWAYS_TRIED + 1, most + 1):
-            starts = (self.start(count) for count in large)
+            starts = (self.tree.cut(count) for count in large)
             silhouettes = sampled_silhouettes(self.points, starts, size=1000, progress=progress)[1]
             best = large[silhouettes.mean(axis=1).argmax()]
             counts += [count for count in large if abs(count - best) <= 2]
@@ -99,12 +101,52 @@ class Mixtures:
         return mixtures
 
 
+class _Tree:
+    """Ward's tree. Merges of two sizeable branches are undone first, so that strays never start a cluster."""
+
+    def __init__(self, points: Floats) -> None:
+        self.kernel = Points(points)
+        edges, heights = ward_edges(points, np.ones(len(points), np.intp), no_progress)
+        edges = edges[np.argsort(heights, kind="stable")]
+        table = merge_table(edges, np.sort(heights))
+        sizes = np.append(np.ones(len(points)), table[:, 3])[table[:, :2].astype(np.intp)]
+        self.edges = edges[np.argsort(sizes.min(axis=1) >= least_size(len(points)), kind="stable")]
+
+    def cut(self, n_clusters: int) -> Ints:
+        """The branches, tidied by a few steps of k-means."""
+        n_rows = self.kernel.n_rows
+        branches = connected(n_rows, *self.edges[: n_rows - n_clusters].T)
+        centers = cluster_means(self.kernel.X, branches, n_clusters)
+        return lloyd(self.kernel, centers, max_iter=10, least_gain=1e-3).end.labels
+
+
 def best_parted(mixtures: Sequence[Mixture]) -> list[Mixture]:
-    """For each kind of covariance, the parted mixture that fits best, if it beats one Gaussian. Finest first."""
-    winners = {}
-    for mixture in sorted(mixtures, key=lambda mixture: mixture.cost):
-        if mixture.n_clusters == 1:
-            break
-        if mixture.covariance not in winners and mixture.parted:
-            winners[mixture.covariance] = mixture
-    return sorted(winners.values(), key=lambda mixture: -mixture.n_clusters)
+    """For each kind of covariance, the finest parted mixture that no other parted one clearly beats. Finest first.
+
+    The very best fit of a kind was not picked for its dips, so it is enough that its clusters lie far apart.
+    """
+    winners: list[Mixture] = []
+    for covariance in ("full", "tied"):
+        ranked, parted = _better_than_one(mixtures, covariance), list[Mixture]()
+        for mixture in ranked:
+            if parted and mixture.cost > parted[0].cost + CLEAR_GAIN:
+                break
+            if mixture.parted or (mixture is ranked[0] and mixture.sizeable and mixture.dips.roomy.all()):
+                parted.append(mixture)
+        winners += sorted(parted, key=lambda mixture: mixture.n_clusters)[-1:]
+    return sorted(winners, key=lambda mixture: (-mixture.n_clusters, mixture.cost))
+
+
+def best_overlapping(mixtures: Sequence[Mixture]) -> Mixture | None:
+    """The best fit, if it is a few fair-sized groups that leave little doubt about most rows."""
+    for best in _better_than_one(mixtures, "full")[:1]:
+        assert best.fit.memberships is not None
+        confident = best.fit.memberships.max(axis=1).mean() >= LEAST_CONFIDENCE
+        if confident and best.n_clusters != ALWAYS_TRIED and evenness(best.fit.sizes) == 1:
+            return best
+    return None
+
+
+def _better_than_one(mixtures: Sequence[Mixture], covariance: str) -> list[Mixture]:
+    ranked = sorted((one for one in mixtures if one.covariance == covariance), key=lambda one: one.cost)
+    return list(takewhile(lambda mixture: mixture.n_clusters > 1, ranked))

@@ -1,56 +1,105 @@
 """Straight gaps: seen along the line that best separates two clusters, do the rows thin out between them?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Ints, cluster_means
+from ..arrays import Flags, Floats, Ints, cluster_means
 from ..distances import squared_distances
+from ..merges import DisjointSets
+from ..rules import NearestCenter
 
 # Places along the line have the two clusters' means at 0 and 1. Bins run from -0.5 to 1.5.
 N_BINS = 40
 PEAK_WIDTHS = (4, 8)
 VALLEY_WIDTHS = (2, 4, 6, 8, 12)
 NEIGHBOURS = 3
+
 EVEN_SEPARATION = 3**0.5  # that of the two halves of an evenly filled bar
 MOST_CREDIT = 1.3
+FREEDOM_COST = 5.0
+ABRUPT_COST = 5.0
+BELL_TAIL = 2.15  # in standard deviations; about as far as the last of 40 normal rows lies
+ROOMY_SEPARATION, ROOMY_DEPTH = 2.0, 1.0
 
-VISIBLE_SCORE = 2.3  # enough to call given clusters parted, once some gap is sure
-PARTING_SCORE = 2.9  # enough for one of the many cuts that the search tries
-SURE_DEPTH = 4.0  # more than chance makes
+VISIBLE_SCORE = 1.8  # enough to call given clusters parted, once some gap is sure
+PARTING_SCORE = 2.3  # enough for one of the many cuts that the search tries
+CHANCE_DEPTH = 2.3  # what a cut through evenly spread rows often shows
+SURE_DEPTH = 4.0
 
 
-@dataclass(frozen=True, eq=False)
 class Dips:
-    """One entry for each pair of neighbouring clusters."""
-
-    pairs: Ints
-    depths: Floats  # in standard errors
-    separations: Floats  # the distance between the means over the sum of the standard deviations
-
-    @property
-    def scores(self) -> Floats:
-        """The depths, with credit for lying far apart: small groups have too few rows for a deep dip."""
-        return self.depths * np.minimum(self.separations / EVEN_SEPARATION, MOST_CREDIT)
-
-
-def straight_dips(points: Floats, labels: Ints) -> Dips:
     """The dips between each cluster and its nearest few. Labels run from 0 to 1 or more, and all occur."""
-    n_clusters = int(labels.max()) + 1
-    centers = cluster_means(points, labels, n_clusters)
-    offsets = points - centers[labels]
-    within = offsets.T @ offsets / len(points)
-    within += 1e-9 * points.var(axis=0).sum() * np.eye(len(within))
-    whitener = np.linalg.inv(np.linalg.cholesky(within)).T
-    white = points @ whitener
-    members = [white[labels == cluster] for cluster in range(n_clusters)]
-    pairs = _neighbouring_pairs(centers @ whitener)
-    places = [_places(members[first], members[second]) for first, second in pairs]
-    depths = deepest_dips([histogram(np.concatenate(pair)) for pair in places])
-    return Dips(
-        pairs, depths, np.array([1 / (first.std() + second.std() + 1e-9) for first, second in places])
-    )
+
+    def __init__(self, points: Floats, labels: Ints) -> None:
+        self.n_clusters = int(labels.max()) + 1
+        centers = cluster_means(points, labels, self.n_clusters)
+        offsets = points - centers[labels]
+        within = offsets.T @ offsets / len(points) + 1e-9 * points.var(axis=0).sum() * np.eye(points.shape[1])
+        whitener = np.linalg.inv(np.linalg.cholesky(within)).T
+        self.points, self.centers = points @ whitener, centers @ whitener
+        self.members = [np.flatnonzero(labels == cluster) for cluster in range(self.n_clusters)]
+        self.pairs = _neighbouring_pairs(self.centers)
+        sides = [self._sides(first, second) for first, second in self.pairs.tolist()]
+        self.depths = deepest_dips([histogram(np.concatenate(both)) for both in sides])  # in standard errors
+        spreads = np.array([first.std() + second.std() + 1e-9 for first, second in sides])
+        tails = np.array([second.max() - 1 - first.min() for first, second in sides]) / spreads
+        smaller = np.array([len(rows) for rows in self.members])[self.pairs].min(axis=1)
+        # A fit can dig a dip where it has few rows for each dimension.
+        dug = FREEDOM_COST * points.shape[1] / smaller
+        # The parts of an evenly filled bar end abruptly, whereas true neighbours trail off on their far sides.
+        abrupt = ABRUPT_COST * np.clip(BELL_TAIL - tails, 0, BELL_TAIL - EVEN_SEPARATION)
+        self.separations = 1 / spreads
+        # Small groups have too few rows for a deep dip, so lying far apart earns credit.
+        self.scores = self.depths * np.minimum(self.separations / EVEN_SEPARATION, MOST_CREDIT) - dug - abrupt
+        self.roomy = (self.separations >= ROOMY_SEPARATION) & (self.depths - dug >= ROOMY_DEPTH)
+
+    @cached_property
+    def are_sure(self) -> bool:
+        """Whether the dips on the easiest way through all the clusters are together more than chance makes."""
+        sets, excess = DisjointSets(self.n_clusters), 0.0
+        for index in np.argsort(self.depths):
+            first, second = self.pairs[index].tolist()
+            if sets.join(first, second):
+                depth = min(self.depths[index], self._corridor_depth(first, second))
+                excess += max(depth**2 - CHANCE_DEPTH**2, 0)
+                if excess >= SURE_DEPTH**2 - CHANCE_DEPTH**2:
+                    return True
+        return False
+
+    def _sides(self, first: int, second: int) -> tuple[Floats, Floats]:
+        places = self._places(first, second)
+        return places[self.members[first]], places[self.members[second]]
+
+    def _places(self, first: int, second: int) -> Floats:
+        """Where all rows fall on the pair's Fisher line; the pair's own as if it were fitted without them.
+
+        That line is the regression of the side on the row, which has a closed form for leaving one out.
+        With many columns and few rows, a line fitted to a row itself would part any two sets.
+        """
+        own = np.concatenate([self.members[first], self.members[second]])
+        sides = (np.arange(len(own)) >= len(self.members[first])) - len(self.members[second]) / len(own)
+        middle = self.points[own].mean(axis=0)
+        rows = self.points[own] - middle
+        # The rows are whitened, so the ridge pulls the pair's spread towards that of all clusters.
+        solved = rows @ np.linalg.inv(rows.T @ rows + len(middle) * np.eye(len(middle)))
+        line, leverages = sides @ solved, np.einsum("ij,ij->i", solved, rows)
+        fitted = self.points @ line - middle @ line
+        fitted[own] = (fitted[own] - leverages * sides) / (1 - leverages)
+        start, end = fitted[self.members[first]].mean(), fitted[self.members[second]].mean()
+        places: Floats = (fitted - start) / max(end - start, 1e-9)
+        return places
+
+    def _corridor_depth(self, first: int, second: int) -> float:
+        """The dip among all the rows that, slid along to the border, would lie nearest to one of the two.
+
+        A cluster narrows towards a neighbour where others press in, which makes a dip in its own rows alone.
+        """
+        places = self._places(first, second)
+        slid = self.points + np.outer(0.5 - places, self.centers[second] - self.centers[first])
+        inside = np.isin(NearestCenter(self.centers).assign(slid), (first, second))
+        return float(deepest_dips([histogram(places[inside])])[0])
 
 
 def _neighbouring_pairs(centers: Floats) -> Ints:
@@ -59,24 +108,6 @@ def _neighbouring_pairs(centers: Floats) -> Ints:
     nearest = squares.argsort(axis=1)[:, : min(NEIGHBOURS, len(centers) - 1)]
     pairs = np.column_stack([np.arange(len(centers)).repeat(nearest.shape[1]), nearest.ravel()])
     return np.unique(np.sort(pairs, axis=1), axis=0)
-
-
-def _places(first: Floats, second: Floats) -> tuple[Floats, Floats]:
-    """Where the rows of two clusters fall on Fisher's line, each as if the line were fitted without it.
-
-    Fisher's line is the regression of the side on the row, which has a closed form for leaving one out.
-    With many columns and few rows, a line fitted to a row itself would part any two sets.
-    """
-    rows = np.concatenate([first, second])
-    rows -= rows.mean(axis=0)
-    sides = (np.arange(len(rows)) >= len(first)) - len(second) / len(rows)
-    # The rows are whitened, so the ridge pulls the pair's spread towards that of all clusters.
-    solved = rows @ np.linalg.inv(rows.T @ rows + rows.shape[1] * np.eye(rows.shape[1]))
-    leverages = np.einsum("ij,ij->i", solved, rows)
-    fitted = (solved @ (sides @ rows) - leverages * sides) / (1 - leverages)
-    start, end = fitted[: len(first)].mean(), fitted[len(first) :].mean()
-    places = (fitted - start) / max(end - start, 1e-9)
-    return places[: len(first)], places[len(first) :]
 
 
 def histogram(places: Floats) -> Ints:

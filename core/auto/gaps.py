@@ -7,7 +7,8 @@ import numpy as np
 from ..arrays import Floats, Ints, Progress, no_progress
 from ..metrics.matching import contingency
 from ..neighbours import NearestRow
-from .dips import SURE_DEPTH, VISIBLE_SCORE, straight_dips
+from .blobs import Mixture, Mixtures
+from .dips import VISIBLE_SCORE, Dips
 from .shapes import find_shapes
 from .views import View
 
@@ -27,21 +28,25 @@ class Survey:
         points = self.view.points
         return find_shapes(points if points.shape[1] <= 3 else points[:MOST_WIDE_ROWS], self.progress)
 
+    @cached_property
+    def mixtures(self) -> list[Mixture]:
+        return Mixtures(self.view.points).sweep(self.progress)
+
     @property
     def n_shapes(self) -> int:
         return int(self.shapes.max()) + 1
 
     def parts(self, labels: Ints) -> bool:
         """Whether a gap, straight or winding, lies between each cluster and its neighbours."""
-        dips = straight_dips(self.view.points, _with_noise_placed(self.view.points, labels))
-        visible, sure = dips.scores >= VISIBLE_SCORE, dips.depths >= SURE_DEPTH
-        if sure.all() and dips.separations.min() >= EMPTY_SEPARATION:
+        dips = Dips(self.view.points, _with_noise_placed(self.view.points, labels))
+        visible = (dips.scores >= VISIBLE_SCORE) | dips.roomy
+        if visible.all() and dips.are_sure and dips.separations.min() >= EMPTY_SEPARATION:
             return True
         shared = np.zeros((labels.max() + 2, self.n_shapes))
         np.add.at(shared, (labels[: len(self.shapes)], self.shapes), 1)
         shares = (shared + 1e-9) / (shared + 1e-9).sum(axis=1, keepdims=True)
         apart = np.minimum(*shares[dips.pairs.T]).sum(axis=1) < MOST_STRAY_SHARE
-        return bool((apart | visible).all() and (apart | sure).any()) and self.respects(labels)
+        return bool((apart | visible).all() and (apart.any() or dips.are_sure)) and self.respects(labels)
 
     def respects(self, labels: Ints) -> bool:
         """Whether the clusters only join or divide the shapes, rather than cut across them."""

@@ -3,23 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..arrays import Progress
 from ..methods.genie import genie
 from ..metrics.external import adjusted_rand
 from ..neighbours import NearestRow
 from .answer import Alternative, Choice, coarser_and_finer
-from .blobs import Mixture, Mixtures, best_parted
+from .blobs import CLEAR_GAIN, Mixture, Mixtures, best_overlapping, best_parted
 from .gaps import Survey
 
 SAME_AGREEMENT = 0.9
-MOST_EXTRA_COST = 0.07  # nats per row
 MOST_GENIE_ROWS = 3000
 
 
-def find_groups(survey: Survey, family: str, progress: Progress) -> Choice | None:
+def find_groups(survey: Survey, family: str) -> Choice | None:
     """The finest groups that gaps part, or None."""
     n_shapes = 1 if family == "mixture" else survey.n_shapes
-    mixtures = [] if family == "shapes" else Mixtures(survey.view.points).sweep(progress)
+    mixtures = [] if family == "shapes" else survey.mixtures
     parted = best_parted(mixtures)
     if n_shapes == 1:
         choices = [_as_choice(mixture, survey) for mixture in parted if mixture.has_sure_gap]
@@ -31,6 +29,14 @@ def find_groups(survey: Survey, family: str, progress: Progress) -> Choice | Non
     if not choices:
         return None
     return replace(choices[0], alternatives=_near_answers(choices[0], mixtures))
+
+
+def overlapping_groups(survey: Survey) -> Choice | None:
+    """Bell-shaped groups without gaps, such as a dense one inside a wide one, or None."""
+    if mixture := best_overlapping(survey.mixtures):
+        choice = replace(_as_choice(mixture, survey), reason="overlapping")
+        return replace(choice, alternatives=_near_answers(choice, survey.mixtures))
+    return None
 
 
 def groups_with_count(survey: Survey, n_clusters: int, family: str) -> Choice | None:
@@ -84,7 +90,7 @@ def _beats_shapes(mixture: Mixture, mixtures: Sequence[Mixture], survey: Survey)
     if mixture.n_clusters <= survey.n_shapes:
         return mixture.n_clusters == survey.n_shapes and _matches_shapes(mixture, survey)
     least_cost = min(other.cost for other in mixtures if other.covariance == mixture.covariance)
-    return survey.respects(mixture.fit.labels) and mixture.cost <= least_cost + MOST_EXTRA_COST
+    return survey.respects(mixture.fit.labels) and mixture.cost <= least_cost + CLEAR_GAIN
 
 
 def _near_answers(choice: Choice, mixtures: Sequence[Mixture]) -> tuple[Alternative, ...]:

@@ -10,7 +10,14 @@ from ..arrays import Flags, Ints, Progress, no_progress
 from ..metrics.external import adjusted_rand
 from .answer import Alternative, Choice, Verdict
 from .gaps import Survey
-from .groups import SAME_AGREEMENT, find_groups, groups_with_count, mixture_with_count, shapes_with_count
+from .groups import (
+    SAME_AGREEMENT,
+    find_groups,
+    groups_with_count,
+    mixture_with_count,
+    overlapping_groups,
+    shapes_with_count,
+)
 from .slices import best_slices, slices_with_count
 from .verdict import verdict_on
 from .views import Sample, View
@@ -40,16 +47,23 @@ class Search:
         return [Survey(self.sample.gap_view(columns), self.progress) for columns in column_sets]
 
     def best(self, family: str) -> Choice:
-        for survey in self.searched if family != "kmeans" else []:
-            choice = find_groups(survey, family, self.progress)
-            if choice and self.verdict(self._labels(choice)) == "distinct":
-                return self._with_other(choice, slices_with_count(self.slicing, choice.n_clusters, self.seed))
-        choice = best_slices(self.slicing, self.seed, self.progress)
+        if groups := self._groups(family):
+            return self._with_other(groups, slices_with_count(self.slicing, groups.n_clusters, self.seed))
+        slices = best_slices(self.slicing, self.seed, self.progress)
         if family in ("mixture", "shapes"):
-            return self.with_count(choice.n_clusters, family)
-        if not self.searched:
-            return choice
-        return self._with_other(choice, self.with_count(choice.n_clusters, "mixture"))
+            return self.with_count(slices.n_clusters, family)
+        return self._with_other(slices, self.with_count(slices.n_clusters, "mixture"))
+
+    def _groups(self, family: str) -> Choice | None:
+        """Groups are taken only if the verdict bears them out."""
+        if family == "kmeans" or not self.searched:
+            return None
+        for survey in self.searched:
+            choice = find_groups(survey, family)
+            if choice and self.verdict(self._labels(choice)) == "distinct":
+                return choice
+        choice = None if family == "shapes" else overlapping_groups(self.searched[-1])
+        return choice if choice and self.verdict(self._labels(choice)) != "none" else None
 
     def with_count(self, n_clusters: int, family: str) -> Choice:
         for survey in self.searched if family != "kmeans" else []:

@@ -17,12 +17,11 @@ N_LINKS = 30
 SPACING_LINKS = 16
 FEWEST_ROWS = 40
 
-# Two groups are parted if the links between them are together weaker than
-#   CHANCE_STRENGTH * dimension^4 + SEAM_STRENGTH * (links - RING_LINKS / dimension^2).
-# Rows strung along a line (dimension 1) break by chance far more often than rows that fill an area.
+# The bars of `_is_gap`.
 CHANCE_STRENGTH = 0.3
 SEAM_STRENGTH = 0.04
-RING_LINKS = 480  # about as many as cross two cuts through a thin ring
+CRACK_STRENGTH = 0.002
+RING_LINKS = 480  # about as many as cross two cuts through a thin ring, which chance can make
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,13 +84,24 @@ class Graph:
         local = np.sqrt(self.spacings[self.starts] * self.spacings[self.ends])
         loose = self.lengths / np.minimum(local, spacings.max(axis=0)[border])
         tight = self.lengths / np.minimum(local, spacings.min(axis=0)[border])
-        strengths = np.bincount(border, np.exp(-(loose**2)))
         pulls = np.bincount(border, 1 / (1 + (tight / 0.63) ** 6)) / np.sqrt(sizes[small])
 
         dimensions = 1 / np.clip((np.bincount(groups, self.growths) / sizes)[pairs].min(axis=0), 0.5, 1)
-        seams = np.maximum(np.bincount(border) - RING_LINKS / dimensions**2, 0)
-        weak = strengths < CHANCE_STRENGTH * dimensions**4 + SEAM_STRENGTH * seams
-        return Borders(small, large, pulls, weak & (sizes[small] >= least_size(len(groups))))
+        gaps = _is_gap(border, np.exp(-(loose**2)), dimensions)
+        return Borders(small, large, pulls, gaps & (sizes[small] >= least_size(len(groups))))
+
+
+def _is_gap(border: Ints, strengths: Floats, dimensions: Floats) -> Flags:
+    """For each border, whether its links are too weak for their number, or lack the very strong ones.
+
+    Rows strung along a line (dimension 1) break by chance far more often than rows that fill an area.
+    """
+    links = np.bincount(border)
+    seams = np.maximum(links - RING_LINKS / dimensions**2, 0)
+    weak = np.bincount(border, strengths) < CHANCE_STRENGTH * dimensions**4 + SEAM_STRENGTH * seams
+    cracked = np.bincount(border, strengths**4) < CRACK_STRENGTH * (links - RING_LINKS)
+    gaps: Flags = weak | cracked
+    return gaps
 
 
 def _joined(borders: Borders, n_groups: int) -> Ints:

@@ -1,6 +1,6 @@
 """Where no gap decides, k-means cuts the rows into slices."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -10,12 +10,12 @@ from ..checks import count_distinct_rows
 from ..methods.kmeans import kmeans
 from ..metrics.external import adjusted_rand
 from ..metrics.silhouette import sampled_silhouettes
+from ..result import Clustering
 from .answer import Choice, coarser_and_finer
-from .views import View
+from .views import View, evenness
 
 MOST_ROWS = 2000
 MOST_CLUSTERS = 8
-LEAST_SHARE_OF_EVEN = 0.3
 N_HALVINGS = 3
 REPEATABLE_AGREEMENT = 0.7
 
@@ -46,27 +46,22 @@ def _ranked_counts(points: Floats, seed: int, progress: Progress) -> list[int]:
         progress(count / most)
         labelings.append(kmeans(points, count, seed=seed).labels)
     silhouettes = sampled_silhouettes(points, labelings, size=1000, seed=seed)[1].mean(axis=1)
-    evenness = np.minimum([_evenness(labels) for labels in labelings], LEAST_SHARE_OF_EVEN)
-    return [counts[place] for place in np.lexsort((-silhouettes, -evenness))]
+    fairness = np.array([evenness(np.bincount(labels)) for labels in labelings])
+    return [counts[place] for place in np.lexsort((-silhouettes, -fairness))]
 
 
-def _evenness(labels: Ints) -> float:
-    sizes = np.bincount(labels)
-    return float(sizes.min() / sizes.mean())
-
-
-def is_repeatable(points: Floats, labels: Ints, seed: int) -> bool:
-    """Whether k-means, fitted afresh on either half of the rows, cuts all of them much as `labels` does."""
+def is_repeatable(points: Floats, labels: Ints, method: Callable[..., Clustering], seed: int) -> bool:
+    """Whether `method`, fitted afresh on either half of the rows, cuts all of them much as `labels` does."""
     points, labels = points[:MOST_ROWS], labels[:MOST_ROWS]
-    rng = np.random.default_rng(seed)
-    halvings = (np.array_split(rng.permutation(points), 2) for _ in range(N_HALVINGS))
-    agreements = [_least_agreement(points, labels, halves, seed) for halves in halvings]
-    return bool(np.mean(agreements) >= REPEATABLE_AGREEMENT)
+    rng, n_clusters = np.random.default_rng(seed), len(np.unique(labels))
 
+    def agreement(half: Floats) -> float:
+        fit = method(half, count_distinct_rows(half, enough=n_clusters), seed=seed)
+        return adjusted_rand(labels, fit.predict(points))
 
-def _least_agreement(points: Floats, labels: Ints, halves: Sequence[Floats], seed: int) -> float:
-    n_clusters = len(np.unique(labels))
-    fits = (
-        kmeans(half, count_distinct_rows(half, enough=n_clusters), n_init=4, seed=seed) for half in halves
-    )
-    return min(adjusted_rand(labels, fit.predict(points)) for fit in fits)
+    shortfall = 0.0
+    for _ in range(N_HALVINGS):
+        shortfall += 1 - min(map(agreement, np.array_split(rng.permutation(points), 2)))
+        if shortfall > N_HALVINGS * (1 - REPEATABLE_AGREEMENT):
+            return False
+    return True

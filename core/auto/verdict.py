@@ -1,14 +1,19 @@
 """Whether clusters are parted by gaps, are repeatable slices, or are neither."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Flags, Ints, cluster_sizes
+from ..arrays import Flags, Floats, Ints, cluster_sizes
 from ..checks import check_matrix
+from ..methods.kmeans import kmeans
+from ..methods.mixture import gaussian_mixture
+from ..result import Clustering
 from ..stability import check_labels
 from .answer import Verdict
+from .blobs import MOST_FULL_DIMENSIONS
 from .gaps import MOST_STRAY_SHARE, Survey
 from .slices import is_repeatable
 from .views import Sample, least_size
@@ -34,10 +39,17 @@ def verdict_on(sample: Sample, surveys: Iterable[Survey], labels: Ints, seed: in
     if any(survey.parts(labels) for survey in surveys):
         return "distinct"
     kept = labels >= 0
+    trials = ((points[kept], labels[kept], method, seed) for points, method in _slicers(sample))
+    return "slices" if any(is_repeatable(*trial) for trial in trials) else "none"
+
+
+def _slicers(sample: Sample) -> Iterator[tuple[Floats, Callable[..., Clustering]]]:
+    """The ways in which the clusters might come back: as k-means slices, or as overlapping Gaussians."""
     for columns in np.unique([sample.slice_columns(), sample.varying], axis=0):
-        if is_repeatable(sample.slice_view(columns).points[kept], labels[kept], seed):
-            return "slices"
-    return "none"
+        yield sample.slice_view(columns).points, partial(kmeans, n_init=4)
+    for columns in sample.gap_columns():
+        if columns.sum() <= MOST_FULL_DIMENSIONS:
+            yield sample.gap_view(columns).points, partial(gaussian_mixture, max_iter=40, tol=2e-4)
 
 
 def _without_specks(labels: Ints) -> Ints:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Flags, Floats
+from ..arrays import Flags, Floats, Ints, sample_rows
 from ..checks import InputError
 from ..projection import pca
 from ..rules import Projected, Rule
@@ -15,12 +15,18 @@ from .columns import has_two_peaks, is_related
 MOST_CELLS = 2_000_000
 GAP_DIMENSIONS = 12
 SLICE_DIMENSIONS = 30
+FAIR_SHARE_OF_EVEN = 0.3
 MOST_CODES = 3  # a column with no more values than this is a flag or a code, not a measurement
 
 
 def least_size(n_rows: int) -> int:
     """Fewer rows than this are strays, not a group."""
     return max(min(10, n_rows // 10), n_rows // 200, 2)
+
+
+def evenness(sizes: Ints) -> float:
+    """1 if no cluster is much smaller than the average, and towards 0 for a few rows peeled off the rest."""
+    return min(float(sizes.min() / sizes.mean()) / FAIR_SHARE_OF_EVEN, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +53,9 @@ class Sample:
     def __init__(self, X: Floats, most_rows: int, categorical: ArrayLike | None, seed: int) -> None:
         rng = np.random.default_rng(seed)
         size = min(len(X), most_rows, max(500, MOST_CELLS // X.shape[1]))
-        rows = rng.choice(len(X), size, replace=False)
+        rows = sample_rows(len(X), size, rng)
+        # Sorted before they are shuffled, so that the order of a table that is taken whole changes nothing.
+        rows = rng.permutation(rows[np.lexsort(X[rows, :8].T)])
         values = X[rows]
         ordered = np.sort(values.T, axis=1)
         strays = min(least_size(size) - 1, (size - 1) // 2)
