@@ -1,5 +1,6 @@
 """Turning blocks of cells into columns of values, as the survey decided."""
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -71,7 +72,7 @@ def _numbers(block: Block, plans: dict[int, ColumnPlan], decimal: Mark) -> dict[
 
 def _finite(numbers: pl.Series) -> Piece:
     numbers = numbers.cast(pl.Float64)
-    if abs(numbers.sum()) < float("inf"):  # one pass finds both NaN and infinity
+    if math.isfinite(numbers.sum()):  # one pass finds both NaN and infinity
         return Piece(numbers)
     value = pl.first()
     values, bad = numbers.to_frame().select(

@@ -4,6 +4,7 @@ import codecs
 import io
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from typing import BinaryIO
 
 import chardet
@@ -24,21 +25,22 @@ def find_encoding(file: BinaryIO, chosen: str | None) -> str:
                 f"There is no text encoding called {chosen!r}. Try utf-8, cp1252 or utf-16."
             ) from None
         return chosen
-    # Plain ASCII says nothing about the encoding, so the first piece that is not is the evidence.
-    for piece in iter(partial(file.read, _PIECE), b""):
-        if not piece.isascii() or (file.tell() <= _PIECE and b"\0" in piece):
-            found = chardet.detect(
-                piece + file.read(_PIECE),
-                max_bytes=_PIECE + 1000,
-                include_encodings=_ENCODINGS,
-                compat_names=False,
-            )
-            if not found["encoding"]:
-                raise UserError(
-                    "This file is not text, a workbook or Parquet. Save the table as CSV or xlsx."
-                )
-            return found["encoding"]
-    return "utf-8"
+    encoding = chardet.detect(_evidence(file), include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    if not encoding:
+        raise UserError("This file is not text, a workbook or Parquet. Save the table as CSV or xlsx.")
+    return encoding
+
+
+def _evidence(file: BinaryIO) -> bytes:
+    """The first lines that are not plain ASCII. Thousands of digits beside them would only mislead."""
+    start = file.read(_PIECE)
+    if b"\0" in start:  # UTF-16, or no text at all
+        return start
+    for piece in chain([start], iter(partial(file.read, _PIECE), b"")):
+        if not piece.isascii():
+            lines = (piece + file.readline(_PIECE)).splitlines(keepends=True)
+            return b"".join(line for line in lines if not line.isascii())
+    return b""
 
 
 def needs_recoding(start: bytes, encoding: str) -> bool:

@@ -7,7 +7,8 @@ from clusterlab.dashboard.tables.receipt import BLANK, Receipt
 from clusterlab.dashboard.tables.records import Record, look
 
 _NOTE = re.compile(
-    r"(?i)(?:(?:data )?sources?|notes?|footnotes?|n\.?b\.?|quelle|fuente|fonte|bron|anmerkung\w*|注|(?:数据|资料)?来源"
+    r"(?i)(?:(?:data )?sources?|notes?|footnotes?|n\.?b\.?|quelle|fuente|fonte|bron"
+    r"|anmerkung\w*|注|(?:数据|资料)?来源"
     r"|data from database|legend|last updated?|generated|exported|printed)\s*(?:[:：]|$)"
     r"|(?:generated|exported|printed|downloaded|extracted|created) (?:on|at|by|from)\b|copyright\b|©"
     r"|[*†‡¹²³]+ ?\w|[(\[]\d+ rows?\b|[(\[]?\w[)\]] \w+ \w|```"

@@ -15,14 +15,14 @@ _SAVE = "Save the table as CSV or xlsx."
 _OTHER_BYTES = {
     rb"%PDF-": f"a PDF. {_SAVE}",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\x00\x00": f"an image. {_SAVE}",
-    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "a compressed archive. Unpack it first.",
+    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "compressed. Unpack it first.",
     rb"SQLite format 3": f"a SQLite database. {_SAVE}",
     rb"\$FL[23]@": f"an SPSS file. {_SAVE}",
     rb"<stata_dta>": f"a Stata file. {_SAVE}",
     rb"ARROW1|\x93NUMPY|\x89HDF|MATLAB \d|RD[XA][23]\n": f"a binary data file. {_SAVE}",
 }
 _OTHER_TEXT = {
-    r"(?i)<(?:!doctype html|html|head|body|table|meta|div)[\s>]": "a web page (HTML). Copy the table's cells and paste them.",
+    r"(?i)<(?:!doctype html|html|head|body|table|meta|div)[\s>]": "HTML. Copy the table and paste it.",
     r"<\?xml|<[\w:]+(?: [\w:]+=[^>]*)?>\s*<": f"XML. {_SAVE}",
     r'\{\s*(?:"[^"\n]*"\s*:|\})|\[\s*(?:[\[{]|\]\s*$|"[^"\n]*"\s*[,\]]|-?[\d.]+\s*,)': f"JSON. {_SAVE}",
     r"\{\\rtf": f"a document (RTF). {_SAVE}",
@@ -51,6 +51,11 @@ def refuse_prose(lines: list[str]) -> None:
         counts = Counter(line.count(mark) for line in lines)
         if any(count and n > 0.9 * len(lines) and n * count > 8 for count, n in counts.items()):
             return
-    sentences = sum(len(line.split()) >= 5 and not re.search(_NOT_IN_SENTENCES, line) for line in lines)
-    if sentences > 0.6 * len(lines):
+    sentences = [line for line in lines if len(line.split()) >= 5 and not re.search(_NOT_IN_SENTENCES, line)]
+    # A short table may have a long title, so there must also be next to no cells that are numbers.
+    is_wordy = sum(map(len, sentences)) > 0.6 * sum(map(len, lines))
+    if (
+        is_wordy
+        and sum(bool(re.search(r"(?:^|[,;\t|] ?| )[-\d.]*\d(?:[,;\t|]|$)", line)) for line in lines) < 2
+    ):
         raise UserError("This file is running text, not a table. Choose a file with one row on each line.")

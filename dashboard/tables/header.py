@@ -31,6 +31,7 @@ def find_layout(head: list[Record], header_row: int | None, receipt: Receipt) ->
     if not rows:
         raise UserError("The file is empty. Choose a file that holds a table.")
     layout = sketch(rows)
+    _refuse_unsplit(rows, layout)
     header = _find_header(rows, layout)
     if header_row is not None and header_row != (header[0].line if header else 0):
         header = _chosen_header(rows, header_row)
@@ -39,6 +40,8 @@ def find_layout(head: list[Record], header_row: int | None, receipt: Receipt) ->
     if header:
         if below and is_units(below[0], layout) and not any(is_units(row, layout) for row in header[1:]):
             header.append(below.pop(0))
+        if below and len(below[0].filled) == 1 and layout.starts_with_values and _is_title(below[0], layout):
+            below.pop(0)  # the name of the index, which pandas puts on a line of its own
         layout = with_names(layout, header, below, receipt)
         first_line = below[0].line if below else head[-1].last_line + 1
     else:
@@ -51,6 +54,17 @@ def find_layout(head: list[Record], header_row: int | None, receipt: Receipt) ->
             reason = "comment" if row.starts_as_comment else "rule" if row.is_rule else "above the table"
             receipt.set_aside(row.line, reason if row.filled else BLANK, row.text)
     return replace(layout, first_line=first_line)
+
+
+def _refuse_unsplit(rows: list[Record], layout: Layout) -> None:
+    """Refuse whole rows packed into one cell each, as when Excel opens a CSV with the wrong separator."""
+    for mark in ",;" if layout.n_filled == 1 and len(rows) > 1 and look(rows[0].text) == "word" else "":
+        counts = {row.filled[0].count(mark) for row in rows}
+        if len(counts) == 1 and counts != {0} and "value" in map(look, rows[-1].filled[0].split(mark)):
+            raise UserError(
+                f"Each row is a single cell, with {mark} between its values. Choose that separator, remove "
+                "any quotes round whole lines, or split the cells with Excel's Text to Columns."
+            )
 
 
 def _chosen_header(rows: list[Record], line: int) -> list[Record]:
@@ -127,7 +141,7 @@ def _first_data_row(rows: list[Record], layout: Layout) -> int:
 
 
 def _after_settings(rows: list[Record], layout: Layout) -> int:
-    """Settings such as "Runs,3" look like data. They are not if the first full line comes later and is a header."""
+    """Settings such as "Runs,3" look like data, but are not if the first full line is a header."""
     for index, row in enumerate(rows if layout.n_filled > 2 else ()):
         if len(row.filled) > 2 and _is_full(row, layout) and not row.starts_as_comment:
             is_header = _is_names(row, layout) or is_header_of_values(row, rows[index + 1 :], layout)
@@ -157,7 +171,8 @@ def _is_bad_row(row: Record, above: Record, below: list[Record], layout: Layout)
     cells = {cell for cell in layout.among_values(row) if cell}
     if is_units(row, layout) or _TYPES.issuperset(map(str.lower, cells)):
         return False
-    if not _suffices(above, layout) or not _continues(above, row, layout):
+    is_ragged = len(row.filled) > layout.width == len(above.cells) and layout.count(row)[0] > 0
+    if not _suffices(above, layout) or not (is_ragged or _continues(above, row, layout)):
         return False
     is_used_again = any(
         cells & set(layout.among_values(other)) for other in below if other.cells != row.cells
@@ -192,7 +207,7 @@ def _around_values(rows: list[Record], index: int, layout: Layout) -> list[Recor
 
 
 def _names_only_words(row: Record, below: list[Record], layout: Layout) -> bool:
-    """Whether a row with nothing over the values is a header still, as over R's row numbers and categories."""
+    """Whether a row with nothing over the values is a header, as over R's row numbers and categories."""
     return not layout.first_cell(row) and not any(layout.among_values(row)) and not _comes_again(row, below)
 
 

@@ -123,7 +123,6 @@ def remarks_on(name: str, column: ColumnPlan, tally: Tally) -> list[str]:
             f"In {name}, only some cells have a % sign. All were read as written: 12% is 12 and 0.12 is 0.12."
         )
     if len(column.units) > 1 and not column.unit:
-        remarks.append(
-            f"In {name}, letters after numbers ({', '.join(sorted(column.units[1:]))}) were taken as flags and ignored."
-        )
+        letters = ", ".join(sorted(column.units[1:]))
+        remarks.append(f"In {name}, letters after numbers ({letters}) were taken as flags and ignored.")
     return remarks

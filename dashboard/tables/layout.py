@@ -60,11 +60,11 @@ class Layout:
 
     def has_other_separator(self, row: Record) -> bool:
         """Whether a line of one cell is a whole row, written with another separator."""
-        pieces = (Record(row.line, row.filled[0].split(mark)) for mark in (",", ";", "\t", "|", None))
-        return len(row.filled) == 1 < self.n_used and any(
-            len(piece.cells) >= self.n_used and self.count(piece)[0] and not self.count(piece)[1]
-            for piece in pieces
-        )
+        if len(row.filled) > 1 or self.n_used == 1 or ": " in row.filled[0]:
+            return False
+        tries = (Record(row.line, row.filled[0].split(mark)) for mark in (",", ";", "\t", "|", None))
+        counts = (self.count(other) for other in tries if len(other.cells) >= self.n_used)
+        return any(values and not words for values, words in counts)
 
 
 def usual_width(rows: list[Record]) -> int:

@@ -11,7 +11,9 @@ from clusterlab.dashboard.tables.receipt import Receipt
 from clusterlab.dashboard.tables.records import Record, look
 
 _FRACTION = re.compile(r"-?\d*[.,]\d+")
-_NAME_OF_ROW_NAMES = r"(?i)(?:.*[ _])?(?:id|name|label|sample|date|country)"
+NAME_OF_ROW_NAMES = (
+    r"(?i)(?:id|name|label|sample|subject|gene|well|date|time|country|region)(?:[ _]?(?:id|name))?"
+)
 _UNIT = re.compile(
     r"[(\[].*[)\]]|(?:[^#].{0,8})?[%°²³^µμ$€£‰].{0,8}|[\w ]{1,5}/\w{1,4}|[hKCFt]"
     r"|[kmcdnuMG]?(?:m|g|s|l|L|Hz|Pa|W|Wh|V|A|J|N|mol|M|bar|eV|pc)[23]?"
@@ -97,10 +99,10 @@ def _bare_unit(cell: str) -> str:
 
 
 def _starts_with_row_names(first_name: str, rows: list[Record]) -> bool:
-    """Whether the first column is row names with no name of their own. A name like "id" over fractions says no."""
+    """Whether the first column is unnamed row names. It is not if that puts "id" over fractions."""
     first = [row.cells[0].strip() for row in rows]
     second = [cell.strip() for row in rows for cell in row.cells[1:2]]
-    is_named = re.fullmatch(_NAME_OF_ROW_NAMES, first_name) and any(map(_FRACTION.fullmatch, second))
+    is_named = re.fullmatch(NAME_OF_ROW_NAMES, first_name) and any(map(_FRACTION.fullmatch, second))
     return len(set(first)) == len(first) and not any(map(_FRACTION.fullmatch, first)) and not is_named
 
 

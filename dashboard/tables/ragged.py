@@ -92,6 +92,7 @@ def _refusal(ragged: list[Record], width: int) -> str:
     first = ragged[0]
     return (
         f"The table has {width} columns, but not on {name_lines([record.line for record in ragged])}: "
-        f"line {first.line} has {len(first.cells)} cells ({first.text[:60]}). Put quotes round any cell that holds "
-        "the separator, and give a missing value an empty cell. If the separator or header is wrong, choose it yourself."
+        f"line {first.line} has {len(first.cells)} ({first.text[:60]}). Put quotes round any "
+        "cell that holds the separator, and give a missing value an empty cell. "
+        "If the separator or header is wrong, choose it yourself."
     )

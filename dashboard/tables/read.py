@@ -81,7 +81,7 @@ class Reading:
             digest,
             sum(block.height for block in blocks),
             columns,
-            partial(_cells, [block.typed for block in blocks], self.names),
+            partial(_cells, [_typed(block, plan) for block in blocks], self.names),
             replace(self.source.options, decimal=plan.decimal, day_first=plan.day_first),
             self.source.sheets,
             self.receipt.runs(),
@@ -105,6 +105,18 @@ def survey_source(source: Source, blocks: Iterable[Block], receipt: Receipt) -> 
     names = dict(zip(kept, unique_names([layout.names[index] for index in kept]), strict=True))
     plan = survey.decide([names.get(index, "") for index in range(layout.width)], source.options)
     return Reading(source, plan, names, receipt)
+
+
+def _typed(block: Block, plan: Plan) -> Callable[[], pl.DataFrame]:
+    """A workbook's stored numbers were typed with no mark, so they take that of the text beside them."""
+    if block.decimal is not None or plan.decimal == ".":
+        return block.typed
+    return lambda: block.typed().with_columns(
+        pl.when(numbers.is_not_null())
+        .then(pl.nth(index).str.replace(".", ",", literal=True))
+        .otherwise(pl.nth(index))
+        for index, numbers in block.numbers.items()
+    )
 
 
 def _cells(typed: list[Callable[[], pl.DataFrame]], names: dict[int, str]) -> pl.DataFrame:

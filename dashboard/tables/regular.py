@@ -23,7 +23,7 @@ class Shortcut:
 
 
 def find_shortcut(first: Block, options: ReadOptions) -> Shortcut:
-    """The columns of plain numbers in a file's first block. Whole numbers stay whole, so a late mark is seen."""
+    """The first block's columns of plain numbers. Whole numbers stay whole, so a late mark is seen."""
     survey = Survey(len(first.text))
     survey.add(first)
     try:
@@ -130,7 +130,7 @@ def _outside_text(raw: bytes, frame: pl.DataFrame, character: str) -> int:
 
 
 def _is_well_quoted(raw: bytes, separator: str) -> bool:
-    """Whether quotes come in pairs that start and end cells. A doubled quote ends one pair and starts the next."""
+    """Whether quotes come in pairs that start and end cells. A doubled quote joins two pairs."""
     codes = np.frombuffer(raw, np.uint8)
     quotes = np.flatnonzero(codes == ord('"'))
     is_edge = np.isin(np.arange(256), list(f'{separator}"\r\n'.encode()))

@@ -52,7 +52,7 @@ def _score(rows: list[Record], separator: str) -> float:
     fit = (
         len(regular) / (0.7 * (last - first + 1) + 0.3 * len(rows)) * min(1, len(regular) / min(len(rows), 3))
     )
-    cells = [cell for row in regular[-_ROWS_LOOKED_AT:] for cell in row.cells[:50]]
+    cells = [cell for row in regular[len(regular) // 2 :][-_ROWS_LOOKED_AT:] for cell in row.cells[:50]]
     in_values = sum(len(cell) for cell in cells if look(cell) == "value") / max(1, sum(map(len, cells)))
     # Some lines of any text have equally many words.
     if separator in (SPACES, WIDE_SPACES) and fit < (1 if not in_values else 0.7 - in_values):

@@ -5,12 +5,10 @@ import os
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.tables.blocks import Opener
 from clusterlab.dashboard.tables.body import BLOCK_BYTES
 from clusterlab.dashboard.tables.delimited import open_text
 from clusterlab.dashboard.tables.forms import START_BYTES, find_form
@@ -39,7 +37,10 @@ def read_in_parts(path: Path, options: ReadOptions = ReadOptions()) -> Iterator[
         yield read_table(path.read_bytes(), path.name, options)
         return
     receipt = Receipt()
-    opener: Opener = partial(path.open, "rb")
+
+    def opener() -> BinaryIO:
+        return path.open("rb")
+
     if form == "parquet":
         source = open_parquet(opener, options)
     else:

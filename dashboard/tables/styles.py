@@ -34,8 +34,8 @@ def decide_marks(
         decimal = custom
         if "," in written:
             notes.append(
-                f"Numbers like 1,234 were read as {'1.234' if decimal == ',' else '1234'}, as is usual with this "
-                "separator. Choose the other decimal mark if that is wrong."
+                f"Numbers like 1,234 were read as {'1.234' if decimal == ',' else '1234'}, as is usual "
+                "with this separator. Choose the other decimal mark if that is wrong."
             )
     if len(styles) < 2:
         return decimal, [decimal] * len(tallies), notes
@@ -45,7 +45,7 @@ def decide_marks(
 
 
 def _mark_shown(tally: Tally) -> Mark | None:
-    """The decimal mark that a column's cells show. One 1,5 among many like 1.234 is a slip, and shows nothing."""
+    """The decimal mark that a column's cells show. One 1,5 among many like 1.234 is only a slip."""
     point, comma = tally.only("."), tally.only(",")
     if point == comma:
         return None

@@ -65,6 +65,7 @@ class Survey:
         if ordered and options.day_first is None and days == months:
             notes.append(
                 f"Nothing shows whether the dates in {ordered[0]} have the day or the month first. 01/02 was "
-                f"read as {'1 February' if day_first else '2 January'}; choose the other order if that is wrong."
+                f"read as {'1 February' if day_first else '2 January'}; "
+                "choose the other order if that is wrong."
             )
         return Plan(tuple(columns), decimal, day_first if ordered else None, tuple(notes))

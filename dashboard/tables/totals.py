@@ -1,5 +1,6 @@
 """Totals, sub-totals and averages among the rows: known by their labels, and checked by adding up."""
 
+import math
 import re
 from collections import Counter
 
@@ -49,7 +50,7 @@ class Totals:
             return []
         columns, labels = self._values(block), self._labels(block)
         if not labels and not block.is_last:
-            self._sums += [column.sum() for column in columns]
+            self._sums += np.array([column.sum() for column in columns])
             self._n_rows += block.height
             return []
         values = np.column_stack([column.to_numpy() for column in columns])
@@ -84,7 +85,7 @@ class Totals:
                 piece = values.slice(position * block.height, block.height)
                 found[index] = piece.fill_null(found[index]) if index in found else piece
         columns = [found[index] for index in self._columns]
-        return [c if abs(c.sum()) < np.inf else c.set(~(c.abs() < 1e300), None) for c in columns]
+        return [c if math.isfinite(c.sum()) else c.set(~(c.abs() < 1e300), None) for c in columns]
 
     def _labels(self, block: Block) -> dict[int, str]:
         labels: dict[int, str] = {}
@@ -95,7 +96,7 @@ class Totals:
         return labels
 
     def _foot(self, block: Block, labels: dict[int, str]) -> list[int]:
-        """The rows at the very end that are called a total or a statistic, where no other row is called so."""
+        """The rows at the very end that are called a total or a statistic, as no other row is."""
         uses = Counter(map(_bare, labels.values()))
         first = block.text.get(self._layout.usually_filled[0])
         foot: list[int] = []
@@ -125,7 +126,7 @@ class Totals:
         return [row for row in found if passes[labels[row]] >= 0.8 * uses[labels[row]]]
 
     def _is_ordinary(self, block: Block, values: Floats, label: str) -> bool:
-        """Whether a last row is complete and like the others, as a firm called Total or a grade called Average is."""
+        """Whether a last row is complete and like the others: a firm called Total, a grade of Average."""
         last, mean = values[-1], self._sums / max(self._n_rows, 1)
         if _bare(label) not in ("total", "average") or np.isnan(last).any() or self._has_blank_word(block):
             return False
@@ -154,7 +155,7 @@ def _bare(label: str) -> str:
 
 
 def _close(values: Floats, sums: Floats, tolerance: float = _ROUNDING) -> Flags:
-    return np.isclose(values, sums, rtol=tolerance, atol=0) & (sums != 0)
+    return np.asarray(np.isclose(values, sums, rtol=tolerance, atol=0) & (sums != 0))
 
 
 def _adds_up(rows: Floats, sums: Floats) -> Flags:

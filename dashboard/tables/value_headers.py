@@ -5,48 +5,50 @@ from itertools import pairwise
 
 from clusterlab.dashboard.tables.dates import DATE
 from clusterlab.dashboard.tables.layout import Layout
+from clusterlab.dashboard.tables.names import NAME_OF_ROW_NAMES
 from clusterlab.dashboard.tables.records import Record, look
 
 _ROWS_COMPARED = 12
+_BARE = r"[-+]?[\d.,]+$"
+_WHOLE = r"\d+$"
 _YEAR = r"(?:1[89]|2[01])\d\d(?:\.0)?$"
 
 
 def is_header_of_values(row: Record, below: list[Record], layout: Layout) -> bool:
-    """Whether the row's values run in order, in a way that those of the rows below do not."""
-    below = [
-        other
-        for other in below[:_ROWS_COMPARED]
-        if layout.count(other)[0] and len(other.cells) >= layout.n_used
-    ]
+    """Whether the row's values are names, since they are unlike those of the rows below."""
+    below = [r for r in below[:_ROWS_COMPARED] if layout.count(r)[0] and len(r.cells) >= layout.n_used]
     columns = [index for index, cell in enumerate(row.cells[: layout.n_used]) if look(cell) == "value"]
     if not below or not columns:
         return False
     cells, *others = ([other.cells[index].strip() for index in columns] for other in (row, *below))
     under = [cell for other in others for cell in other if cell]
+    corner, labels = layout.first_cell(row), [layout.first_cell(other) for other in below]
     if _share(DATE, cells) == 1:
         return _share(DATE, under) == 0
+    if re.fullmatch(NAME_OF_ROW_NAMES, corner) and corner not in labels and len(set(cells)) == len(cells) > 1:
+        return True
+    if len(cells) > 1 and _share(_BARE, cells) == 0 and _share(_BARE, under) == 1:
+        return True  # such as 6h, 24h or <18, 18+
+    has_word_over_values = layout.count(row)[1] > 0 and not any(layout.count(other)[1] for other in below)
+    has_blank_corner = not corner and all(labels)
     numbers, rows = _numbers(cells), [_numbers(other) for other in others]
     if len(numbers) < len(cells):
         return False
-    is_labelled = len(cells) < len(row.filled)
     is_far = _is_far(numbers, [other for other in rows if len(other) == len(numbers)])
+    is_labelled = len(cells) < len(row.filled)
     if _share(_YEAR, cells) == 1 and _share(_YEAR, under) <= 0.5:
         steps = _steps(sorted(set(numbers)))
-        return min(steps) <= 10 or is_far if steps else is_labelled and is_far
+        return (min(steps) <= 10 or is_far) if steps else (is_labelled and is_far)
     if not _is_ordered(numbers):
         return False
-    is_unusual = sum(map(_is_ordered, rows)) <= len(rows) / 2
-    if len(numbers) >= 3 and is_unusual and not layout.first_cell(row) and all(map(layout.first_cell, below)):
-        return True  # a blank corner over row names
-    if numbers == list(range(len(numbers))) and _share(r"\d+$", cells) == 1 and _share(r"\d+$", under) < 0.5:
-        return True  # as pandas names the columns of an array
+    is_whole_over_fractions = _share(_WHOLE, cells) == 1 and _share(_WHOLE, under) < 0.5
+    counts_up = _steps(numbers) == {1} and (numbers[0] == 0 or (numbers[0] == 1 and is_labelled))
+    if has_word_over_values or (counts_up and is_whole_over_fractions):
+        return True
     if len(numbers) >= 5 and len(_steps(numbers)) == 1:
         return sum(len(_steps(other)) == 1 for other in rows) <= len(rows) / 4
-    has_word_over_values = layout.count(row)[1] > 0 and not any(layout.count(other)[1] for other in below)
-    is_unlike = len(numbers) >= 10 or (
-        len(numbers) >= 3 and is_labelled and is_far and _share(r"\d+$", cells) > _share(r"\d+$", under)
-    )
-    return has_word_over_values or (is_unlike and is_unusual)
+    stands_out = has_blank_corner or (is_labelled and is_far and is_whole_over_fractions)
+    return len(numbers) >= (3 if stands_out else 10) and sum(map(_is_ordered, rows)) <= len(rows) / 2
 
 
 def _share(pattern: str, cells: list[str]) -> float:

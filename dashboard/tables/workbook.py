@@ -12,6 +12,7 @@ import fastexcel
 import polars as pl
 
 from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.limits import current_limits, variable_for
 from clusterlab.dashboard.tables.blocks import Block, Source, by_position
 from clusterlab.dashboard.tables.footer import without_footer
 from clusterlab.dashboard.tables.header import find_layout
@@ -24,7 +25,6 @@ _END_ROWS = 200  # looked at for the header and for the footer
 _CELL = r"<(?:\w+:)?c(?:\s[^>]*[^/>])?>"  # one that is not empty
 _UNCALCULATED = r"</f>(?:<v ?/>|<v></v>)?</c>"
 _MOSTLY_AIR = 100  # a sheet that spans this many times more cells than it fills
-_SMALL_SPAN = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,13 @@ def open_workbook(data: bytes, options: ReadOptions, receipt: Receipt, *, zipped
         pl.exceptions.PolarsError,
     ):
         raise UserError(
-            "This file is damaged, protected by a password, or no Excel workbook. Save the table again as xlsx or CSV."
+            "This file is damaged, protected by a password, or no Excel workbook. "
+            "Save the table again as xlsx or CSV."
         ) from None
     if n_uncalculated := extents[sheet].n_uncalculated:
         receipt.note(
-            f"{n_uncalculated:,} formulas have no stored result and were read as gaps. Open the workbook in Excel and save it."
+            f"{n_uncalculated:,} formulas have no stored result and were read as gaps. "
+            "Open the workbook in Excel and save it."
         )
     filled = typed.select(pl.any_horizontal(pl.all().is_not_null())).to_series().arg_true()
     first, last = (filled[0], filled[-1] + 1) if len(filled) else (0, 0)
@@ -136,10 +138,11 @@ def _choose_sheet(extents: dict[str, _Extent], chosen: str | None, receipt: Rece
 def _check_extent(sheet: str, extent: _Extent) -> None:
     """A sheet is loaded as a full rectangle, so one far-away cell could take all the memory."""
     span = extent.last_row * extent.last_column
-    if span > max(_SMALL_SPAN, _MOSTLY_AIR * extent.n_cells):
+    if span > max(current_limits().max_cells / _MOSTLY_AIR, _MOSTLY_AIR * extent.n_cells):
         raise UserError(
-            f"The sheet {sheet} reaches row {extent.last_row:,} and column {extent.last_column:,} but is almost "
-            "empty. Delete the cells that lie far from the table (Ctrl+End finds them), or copy the table to a new sheet."
+            f"The sheet {sheet} reaches row {extent.last_row:,} and column {extent.last_column:,} but is "
+            "almost empty. Delete the cells that lie far from the table (Ctrl+End finds them), or raise "
+            f"{variable_for('max_cells')}."
         )
     check_shape(max(0, extent.last_row - _END_ROWS), extent.last_column)
 

@@ -106,7 +106,9 @@ def _cell(index: int, dtype: pl.DataType, decimal: Mark) -> pl.Expr:
         is_number, number = column.is_finite() if dtype.is_float() else column.abs() < _EXACT_WHOLE, text
     else:
         # No leading zeros and at most 15 digits before the mark; 2310009E13 is a gene's name.
-        plain = rf"^ *-?(?:(?:0|[1-9][0-9]{{0,14}})(?:[{decimal}][0-9]+)?|[1-9](?:[{decimal}][0-9]+[eE][-+]?|[eE][-+])[0-9]{{1,2}}) *$"
+        fraction = f"[{decimal}][0-9]+"
+        fixed = f"(?:0|[1-9][0-9]{{0,14}})(?:{fraction})?"
+        plain = f"^ *-?(?:{fixed}|[1-9](?:{fraction}[eE][-+]?|[eE][-+])[0-9]{{1,2}}) *$"
         is_number, number = text.str.contains(plain), text.str.strip_chars()
         number = number.str.replace(",", ".", literal=True) if decimal == "," else number
     words = (

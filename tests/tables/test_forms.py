@@ -222,6 +222,7 @@ def test_a_workbook_keeps_numbers_exact_and_text_as_text():
         "ok": ["true", "false", "true"],
     }
     assert table.cells().row(0) == ("0412", "1e-12", "1.200", "true")
+    assert table.cells()["2019"][1] == "1,234"  # so that an export in this style reads back the same
 
 
 def test_sheets_can_be_chosen():
@@ -244,7 +245,7 @@ def test_a_far_away_cell_is_refused_before_loading():
     book.active["A1"], book.active["FA1000000"] = "a", 1
     file = io.BytesIO()
     book.save(file)
-    with pytest.raises(UserError, match="row 1,000,000"):
+    with pytest.raises(UserError, match=r"row 1,000,000.*CLUSTERLAB_MAX_CELLS"):
         read_table(file.getvalue(), "file")
 
 

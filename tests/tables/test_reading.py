@@ -50,8 +50,8 @@ SAME_PLOTS = {
     "trailing separators in the header": "plot,height,girth,,\n" + ROWS,
     "one trailing separator": HEADER + "A,1.5,30,\nB,2.5,21\nC,4,26\n",
     "indented": ",,,\n" + "".join(f",{line}\n" for line in (HEADER + ROWS).split()),
-    "aligned": "plot   height  girth\n----   ------  -----\nA         1.5     30\nB         2.5     21\nC           4     26\n",
-    "markdown": "| plot | height | girth |\n|---|---:|---|\n| A | 1.5 | 30 |\n| B | 2.5 | 21 |\n| C | 4 | 26 |\n",
+    "aligned": "plot height girth\n---- ------ -----\nA      1.5  30\nB      2.5  21\nC        4  26\n",
+    "markdown": "| plot | height | girth |\n|---|---:|---|\n| A | 1.5 | 30 |\n|B|2.5|21|\n|C|4|26|\n",
     "spaces before quotes": '"plot", "height", "girth"\n"A", "1.5", 30\n"B", 2.5, 21\n"C", 4, 26\n',
     "total": HEADER + ROWS + "Total,8,77\n",
     "total of rounded terms": HEADER + ROWS + "TOTAL:,8.1,78\n",
@@ -62,6 +62,10 @@ SAME_PLOTS = {
     "statistics": HEADER + ROWS + "\nMean,2.67,25.7\nSD,1.26,4.5\n",
     "footnotes": HEADER + ROWS + "Total,8,77\n\nSource: forest office, 2023\n* estimated\n",
     "padded footnotes": HEADER + ROWS + ",,\nAll plots were measured twice,,\n",
+    "dated footer": HEADER + ROWS + "_____\nStand: 01.02.2023 10:00\n",
+    "long title": "These are the plots that we measured in the wood last spring, each twice\n"
+    + HEADER
+    + ROWS,
     "row count": HEADER + ROWS + "(3 rows)\n",
     "heading among the rows": HEADER + "North side\nA,1.5,30\nB,2.5,21\nSouth side\nC,4,26\n",
     "second table": HEADER + ROWS + "\nsite,rain\nX,700\n",
@@ -133,6 +137,20 @@ LAYOUTS = {
     "words after commas and spaces": (
         "a, b, c, d, e\n" + "p, q, r, s, t\n" * 2,
         dict(zip("abcde", [[cell] * 2 for cell in "pqrst"], strict=True)),
+    ),
+    "a plate": (
+        "Plate 1,1,2\nA,.5,.25\nB,.7,.1\n",
+        {"Plate 1": ["A", "B"], "1": [0.5, 0.7], "2": [0.25, 0.1]},
+    ),
+    "questions as names": ("name,3,1\nA,4,5\nB,3,1\n", {"name": ["A", "B"], "3": [4, 3], "1": [5, 1]}),
+    "ages as names": ("town,<18,18+\nA,4,5\nB,3,1\n", {"town": ["A", "B"], "<18": [4, 3], "18+": [5, 1]}),
+    "pandas, two levels": (
+        ",p,p\n,a,b\nyear,,\n1990,1,2\n1991,5,3\n",
+        {"Column 1": [1990, 1991], "a": [1, 5], "b": [2, 3]},
+    ),
+    "unquoted comma first": (
+        "a,n,m\nCongo, Rep.,2,1\nChad,1,5\nMali,3,2\n",
+        {"a": ["Congo, Rep.", "Chad", "Mali"], "n": [2, 1, 3], "m": [1, 5, 2]},
     ),
     "R, one column": ('"a"\n"p" 1\n"q" 3\n', {"Column 1": ["p", "q"], "a": [1, 3]}),
     "two lines of names": (
@@ -343,7 +361,8 @@ def test_an_impossible_date_is_listed():
     [("Temperature (°C)", "cp1252"), ("Größe", "cp1252"), ("人均收入", "gb18030"), ("Größe", "utf-8-sig")],
 )
 def test_encodings(name, encoding):
-    assert list(read(f"{name},n\n1,2\n3,4\n".encode(encoding)).columns) == [name, "n"]
+    digits = "1,2\n" * 300
+    assert list(read(f"{name},n\n{digits}".encode(encoding)).columns) == [name, "n"]
 
 
 def test_the_only_accent_may_come_late():
@@ -398,6 +417,8 @@ REFUSALS = {
     "after a line break in a cell": ('a,n,m\n"p\nq",1,2\nr,2\ns,3,4\n', "line 4"),
     "commas within numbers": ("a,b\n1,5,2,25\n3,5,4,75\n", "semicolons"),
     "commas within thousands": ("a,b\np,1,200.50\nq,2,300.25\n", "semicolons"),
+    "whole lines in quotes": ('"a,b,c"\n"1,2,3"\n"4,5,6"\n', "single cell"),
+    "letter": ("Dear Bo,\n\nThank you for the data.\nI will look at it soon.\n\nBest,\nAl\n", "running text"),
     "prose": (
         "It was late, and the rain had not stopped.\nWe went home, as we had to.\nThe end.\n",
         "running text",
