@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Flags, Floats, Ints
+from .arrays import Floats, Ints
 
 BLOCK_CELLS = 100_000
 # float32 keeps about seven digits of |x|^2, so distances far below the table's spread drown in it.
@@ -32,7 +32,8 @@ class Points:
 
     def __init__(self, X: Floats, *, precise: bool = False, weights: Floats | None = None) -> None:
         self.X = X
-        self.n_rows, self.n_columns = X.shape
+        self.n_rows: int = X.shape[0]
+        self.n_columns: int = X.shape[1]
         self.origin = _middle_row(X)
         self.weights = weights
         self.precise = precise
@@ -41,12 +42,14 @@ class Points:
             self.sharpen()
 
     def fit_float32(self) -> bool:
+        """Whether squared distances in these units neither overflow nor vanish in float32."""
         return FLOAT32_RANGE[0] < float(self.data[-1].max()) < FLOAT32_RANGE[1]
 
     def sharpen(self) -> None:
         """Turn these points precise, without holding both copies at once."""
         if not self.precise:
             del self.data
+            self.__dict__.pop("weighted_data", None)
             self.data, self.precise = self._laid_out(np.float64), True
 
     def _laid_out(self, dtype: type[np.floating]) -> Floats:
@@ -62,10 +65,15 @@ class Points:
     @cached_property
     def total_squares(self) -> float:
         """The weighted sum of squared distances from the mean row."""
-        sums = np.zeros(len(self.data))
+        sums: Floats = np.zeros(len(self.data))
         for rows in self.blocks(self.n_columns):
             sums += self.weighted_sums(rows, self.weights_of(rows))
         return max(float(sums[-1] - sums[:-2] @ (sums[:-2] / sums[-2])), 0.0)
+
+    @cached_property
+    def weighted_data(self) -> Floats:
+        """`data` with each row times its weight."""
+        return self.data if self.weights is None else self.data * self.weights_of()
 
     def weights_of(self, rows: slice = slice(None)) -> Floats:
         """How much each of these rows counts, in the kernel's precision."""
@@ -76,6 +84,7 @@ class Points:
         return self if self.resolves(inertia) else Points(self.X, precise=True, weights=self.weights)
 
     def resolves(self, inertia: float) -> bool:
+        """Whether this precision is enough for clusters as tight as `inertia`."""
         return self.precise or self.total_squares <= FLOAT32_SPREAD_RATIO * inertia
 
     def blocks(self, height: int) -> Iterator[slice]:
@@ -123,13 +132,16 @@ class Points:
         labels = np.empty(self.n_rows, np.intp)
         squares = np.empty(self.n_rows, self.data.dtype)
         sure = np.empty(self.n_rows, bool)
-        rounding = np.finfo(squares.dtype).eps * (32 + self.n_columns + 2 * len(centers))
+        rounding = np.finfo(squares.dtype).eps * (32 + self.n_columns)
+        # Counting and numbering in bytes is several times quicker than `argmin` or `sum` down a short axis.
+        numbers = np.arange(len(centers), dtype=np.min_scalar_type(len(centers)))[:, None]
         # A centre too far for float32 makes its rows unsure, and no more than that.
         with np.errstate(over="ignore", invalid="ignore"):
             for rows, block in self.distance_blocks(centers):
-                labels[rows], squares[rows] = smallest(block)
-                reach = squares[rows] + rounding * (squares[rows] + self.data[-1, rows])
-                sure[rows] = _count_down(block > reach) == len(centers) - 1
+                least = np.abs(block.min(axis=0), out=squares[rows])
+                close = (block <= least + rounding * (least + self.data[-1, rows])).view(np.uint8)
+                sure[rows] = close.sum(axis=0, dtype=numbers.dtype) == 1
+                labels[rows] = (close * numbers).sum(axis=0, dtype=numbers.dtype)
             if not sure.all():
                 unsure = np.flatnonzero(~sure)
                 labels[unsure], squares[unsure] = self._nearest_directly(centers, unsure)
@@ -163,16 +175,10 @@ def runs(length: int, step: int) -> Iterator[slice]:
         yield slice(start, min(start + step, length))
 
 
-def _count_down(flags: Flags) -> Ints:
-    """The true flags in each column. Adding bytes is several times quicker than `sum` on flags."""
-    counts: Ints = np.add.reduce(flags.view(np.uint8), axis=0, dtype=np.min_scalar_type(len(flags)))
-    return counts
-
-
 def _middle_row(X: Floats) -> Floats:
     """The median of each column over about a hundred evenly spaced rows."""
     spaced = np.sort(X[:: 1 + len(X) // 101], axis=0)
-    return spaced[len(spaced) // 2].astype(np.float64)
+    return np.array(spaced[len(spaced) // 2], np.float64)
 
 
 def squared_lengths(A: Floats) -> Floats:

@@ -43,7 +43,9 @@ def sweep_k(
         for i, k in enumerate(tried):
             stage = part_of(progress, 0.8 * i / len(tried), 0.8 * (i + 1) / len(tried))
             fit = kmeans(fitted.X, k, weights=fitted.weights, seed=seed, progress=stage)
-            labels, inertia = (fit.labels, fit.objective) if fitted is points else _assign(points, fit.centers)
+            labels, inertia = (
+                (fit.labels, fit.objective) if fitted is points else _assign(points, fit.centers)
+            )
             centers.append(fit.centers)
             inertias.append(inertia)
             yield labels

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from numbers import Real
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,7 +23,7 @@ def kmeans(
     X: ArrayLike,
     n_clusters: int,
     *,
-    init: str | ArrayLike = "k-means++",
+    init: Literal["k-means++", "random"] | ArrayLike = "k-means++",
     n_init: int = 10,
     max_iter: int = 300,
     tol: float = 1e-4,

@@ -99,13 +99,13 @@ def race(
     """
     runs, centers = np.arange(len(starts)), starts.swapaxes(0, 1)
     # Starts sit on rows, where ties are common. A tied row counts twice, so this step's gain is no measure.
-    inertias, means, _ = _step(points, centers)
-    steps = [(runs, centers, inertias)]
+    inertias, means, _ = batched_step(points, centers)
+    steps: list[tuple[Ints, Floats, Floats]] = [(runs, centers, inertias)]
     centers, best, two_steps_ago = means, inertias.copy(), np.full(len(runs), np.inf)
     horizon = max(2, PATIENCE * points.n_rows**0.5)
     for step in range(1, max_steps):
         progress(step / (step + 10))
-        inertias, moved, costs = _step(points, centers)
+        inertias, moved, costs = batched_step(points, centers)
         if step == 1:
             steps.append((runs, centers, inertias))
         steps.append((runs, moved, costs))
@@ -116,23 +116,28 @@ def race(
         going &= now - horizon * pace <= to_beat * (1 + slack)
         centers, means, two_steps_ago = moved + MOMENTUM * (moved - means), moved, before
         if not going.all():
-            runs, centers, means, two_steps_ago = runs[going], centers[:, going], means[:, going], before[going]
+            runs, centers, means, two_steps_ago = (
+                runs[going],
+                centers[:, going],
+                means[:, going],
+                before[going],
+            )
         if len(runs) == 0:
             break
     return Race(best, steps)
 
 
-def _step(points: Points, centers: Floats) -> tuple[Floats, Floats, Floats]:
+def batched_step(points: Points, centers: Floats) -> tuple[Floats, Floats, Floats]:
     """For (clusters, runs, columns) centres: each run's inertia, its means, and its inertia about those."""
     n_clusters, n_runs, n_columns = centers.shape
     inertias, sums = np.zeros(n_runs), np.zeros((n_clusters * n_runs, n_columns + 2))
     for rows, block in points.distance_blocks(centers.reshape(-1, n_columns)):
         by_run = block.reshape(n_clusters, n_runs, -1)
         least = np.minimum.reduce(by_run)
-        weights, data = points.weights_of(rows), points.data[:, rows]
-        inertias += least @ weights
+        weighted = points.weighted_data[:, rows]
+        inertias += least @ weighted[-2]
         by_run[:] = by_run == least
-        sums += block @ (data if points.weights is None else data * weights).T
+        sums += block @ weighted.T
     sums = sums.reshape(n_clusters, n_runs, -1)
     means = points.means(sums, centers)
     shifts = means - centers

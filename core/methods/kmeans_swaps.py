@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..distances import Points, squared_distances, squared_lengths
+from .lloyd import Partition, cluster_masses
 from .seeding import next_center
 
 # On fewer rows, trying more swaps at random is cheaper than pricing them.
@@ -46,7 +47,7 @@ class Swaps:
     def __init__(self, points: Points, centers: Floats) -> None:
         self.points, self.centers = points, centers
         self.labels, self.squares = points.nearest(centers)
-        self.merges = cheapest_merges(centers, np.bincount(self.labels, points.weights, len(centers)))
+        self.merges = cheapest_merges(centers, cluster_masses(points, self.labels, len(centers)))
 
     def are_hopeless(self) -> bool:
         """Whether every merge costs more than wiping out any cluster's inertia would gain."""
@@ -55,7 +56,7 @@ class Swaps:
 
     def starts(self, count: int, rng: np.random.Generator) -> Floats:
         """(count, clusters, columns): the best-priced swaps, and others at random."""
-        priced = self._priced(rng)[: count - 1] if self.points.n_rows >= PRICED_FROM_ROWS else []
+        priced = self._priced(rng)[: count // 2] if self.points.n_rows >= PRICED_FROM_ROWS else []
         return np.array([*priced, *self._at_random(count - len(priced), rng)])
 
     def _at_random(self, count: int, rng: np.random.Generator) -> Floats:
@@ -87,7 +88,7 @@ class Swaps:
         # Each cluster is first cut through its centre, across the way to one of its outer rows.
         outer = np.zeros(n_clusters, np.intp)
         order = (self.squares * rng.random(points.n_rows)).argsort()
-        outer[self.labels[order]] = order
+        outer[self.labels[order]] = order  # the last one written stays
         lean = (points.X[outer] - self.centers) / 10
         halves = np.concatenate([self.centers + lean, self.centers - lean])
         for _ in range(SPLITTING_STEPS):
@@ -102,17 +103,16 @@ class Swaps:
         return halves, squared_lengths(halves[0] - halves[1]) * shares * masses[1]
 
 
-def swap_for_overlooked_rows(
-    points: Points, centers: Floats, squares: Floats, masses: Floats, rng: np.random.Generator
-) -> Floats | None:
+def swap_for_overlooked_rows(points: Points, now: Partition, rng: np.random.Generator) -> Floats | None:
     """New centres, if one on the worst-served rows is sure to gain more than the cheapest merge costs."""
+    squares = now.squares
     rows = np.flatnonzero(squares > BADLY_SERVED * squares.mean())
     if len(rows) == 0:
         return None
     worst = Points(points.X[rows], precise=True, weights=points.weights_of()[rows])
     place, left = next_center(worst, squares[None, rows], 8, rng)
-    merges = cheapest_merges(centers, masses)
+    merges = cheapest_merges(now.centers, now.masses)
     if (squares[rows] - left[0]) @ worst.weights_of() <= merges.costs.min():
         return None
-    swapped: Floats = merges.swapped(centers, merges.costs.argsort()[:1], worst.X[place])[0]
+    swapped: Floats = merges.swapped(now.centers, merges.costs.argsort()[:1], worst.X[place])[0]
     return swapped

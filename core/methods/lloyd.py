@@ -63,20 +63,20 @@ def lloyd(
     path, inertias, converged = [centers], [now.inertia], False
     while not converged and len(path) <= max_iter:
         progress(len(path) / (len(path) + 10))
-        before, now = now, _step(points, now)
+        now = _step(points, now)
         path.append(now.centers)
         inertias.append(now.inertia)
-        converged = now.gain < least_gain * now.inertia or _is_still(points, before, now, tol)
+        converged = now.gain < least_gain * now.inertia or _is_still(points, path[-2], now, tol)
     if not now.masses.all():
         now = _without_empty_clusters(points, now)
         path[-1], inertias[-1], converged = now.centers, now.inertia, converged and now.gain == 0
     return Run(np.array(path), np.array(inertias), now, converged)
 
 
-def _is_still(points: Points, before: Partition, now: Partition, tol: float) -> bool:
+def _is_still(points: Points, before: Floats, now: Partition, tol: float) -> bool:
     spread = min(points.total_squares, MOST_SPREAD_RATIO * now.inertia) if tol else 0
     variance = spread / now.masses.sum() / points.n_columns
-    return bool(squared_lengths(now.centers - before.centers).sum() <= tol * variance)
+    return bool(squared_lengths(now.centers - before).sum() <= tol * variance)
 
 
 def _step(points: Points, now: Partition) -> Partition:
@@ -94,17 +94,18 @@ def _step(points: Points, now: Partition) -> Partition:
         added, pulls_added = _measure(rows, weights, centers, labels[movers])
         inertia = now.inertia - now.gain - lost + added
         if inertia > now.inertia / 2:  # otherwise the difference may have lost its digits
-            masses = _masses(points, labels, len(centers)) if len(movers) else now.masses
+            masses = cluster_masses(points, labels, len(centers)) if len(movers) else now.masses
             return Partition(centers, labels, squares, inertia, masses, pulls_added - pulls_lost)
     return _partition(points, centers, labels, squares)
 
 
 def _partition(points: Points, centers: Floats, labels: Ints, squares: Floats) -> Partition:
     inertia, pulls = _measure(points.X, points.weights, centers, labels)
-    return Partition(centers, labels, squares, inertia, _masses(points, labels, len(centers)), pulls)
+    return Partition(centers, labels, squares, inertia, cluster_masses(points, labels, len(centers)), pulls)
 
 
-def _masses(points: Points, labels: Ints, n_clusters: int) -> Floats:
+def cluster_masses(points: Points, labels: Ints, n_clusters: int) -> Floats:
+    """The weight of each cluster's rows."""
     return np.bincount(labels, points.weights, n_clusters).astype(np.float64)
 
 

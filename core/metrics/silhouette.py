@@ -111,7 +111,7 @@ def _distance_sums(X: Floats, clusters: Ints, progress: Progress) -> Iterator[tu
     """
     points, n_clusters = Points(X, precise=True), int(clusters.max()) + 1
     # Roots take most of the time. Once the squares are right, float32 roots are good to seven digits.
-    dtype = np.float32 if len(X) > FLOAT64_ROWS and points.fit_float32() else np.float64
+    dtype: type[np.floating] = np.float32 if len(X) > FLOAT64_ROWS and points.fit_float32() else np.float64
     tiles = [_tile(rows, clusters[:, rows], dtype) for rows in runs(len(X), TILE)]
     for part in runs(len(tiles), MOST_SUMS // (n_clusters * TILE)):
         band, outside = tiles[part], tiles[: part.start] + tiles[part.stop :]

@@ -73,7 +73,10 @@ def test_the_search_matches_ten_starts_of_scikit_learn(table):
     close = 0
     for seed in range(20):
         X = make_matrix(table, 150, 4, seed=seed) if table in SHAPES else zscore(load(table)[0])
-        close += kmeans(X, 5, seed=seed).objective <= 1.001 * KMeans(5, n_init=10, random_state=seed).fit(X).inertia_
+        close += (
+            kmeans(X, 5, seed=seed).objective
+            <= 1.001 * KMeans(5, n_init=10, random_state=seed).fit(X).inertia_
+        )
     assert close >= 19
 
 
@@ -93,7 +96,9 @@ def test_swaps_find_every_one_of_many_groups():
 
 
 @pytest.mark.parametrize("n_rows", [400, 20_000])
-@pytest.mark.parametrize("trap", ["timestamp", "constant", "far groups", "outlier", "outliers", "huge", "tiny"])
+@pytest.mark.parametrize(
+    "trap", ["timestamp", "constant", "far groups", "outlier", "outliers", "huge", "tiny"]
+)
 def test_traps(trap, n_rows):
     X, groups = planted(n_rows)
     if trap == "timestamp":

@@ -79,7 +79,9 @@ def test_a_cluster_that_the_sample_misses_still_counts():
 def test_thousands_of_clusters_need_no_square_matrix():
     X, labels = make_matrix("uniform", 6000, 2), np.arange(6000) // 2
     assert extra_megabytes(lambda: silhouette(X, labels)) < 72  # a quarter of 6000 x 6000
-    np.testing.assert_allclose(silhouette(X[:3000], labels[:3000]), oracle(X[:3000], labels[:3000]), atol=1e-6)
+    np.testing.assert_allclose(
+        silhouette(X[:3000], labels[:3000]), oracle(X[:3000], labels[:3000]), atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("labels", [[0, 1], [0.5, 1, 1], [[0, 1, 1]]])
