@@ -40,6 +40,8 @@ class Clustering:
     caveats: tuple[Caveat, ...] = ()
 
     def __post_init__(self) -> None:
+        for name, plain in (("objective", float), ("n_iter", int), ("converged", bool)):
+            object.__setattr__(self, name, plain(getattr(self, name)))  # NumPy's scalars are not JSON
         for item in fields(self):
             value = getattr(self, item.name)
             if isinstance(value, np.ndarray):

@@ -47,7 +47,7 @@ class Method:
             if name in OPTIONS:
                 default = None if parameter.default is parameter.empty else parameter.default
                 options[name] = OPTIONS[name].for_method(default, _choices(hints[name]))
-        return options
+        return {name: option for name, option in options.items() if option.has_control}
 
     def checked(self, parameters: Mapping[str, Value]) -> dict[str, Value]:
         for name in parameters:

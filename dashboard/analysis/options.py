@@ -28,6 +28,11 @@ class Option:
         return replace(self, default=default, choices=choices)
 
     @property
+    def has_control(self) -> bool:
+        """False where a function gives the name another meaning, such as starting labels for `init`."""
+        return bool(self.choices) or self.low is not None or isinstance(self.default, bool)
+
+    @property
     def sweep_values(self) -> tuple[Value, ...]:
         return self.choices or (self.sweep if self.low is not None else (False, True))
 

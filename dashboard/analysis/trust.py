@@ -91,11 +91,11 @@ def _choice(analysis: Analysis) -> str:
     if method.key != analysis.recipe.method:
         text += ". This method was chosen because the table has errors"
     worked_out = [
-        f"{name} = {number(value)}"
+        f"{method.options[name].label[0].lower()}{method.options[name].label[1:]} {number(value)}"
         for name, value in result.chosen.items()
         if name in method.options and name not in analysis.parameters
     ]
-    return f"{text}{f', and {joined(worked_out)}' if worked_out else ''}."
+    return f"{text}{f'; it used {joined(worked_out)}' if worked_out else ''}."
 
 
 def _cautions(analysis: Analysis) -> tuple[str, ...]:

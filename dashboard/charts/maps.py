@@ -41,7 +41,7 @@ def cluster_map(
     height: int = 460,
     legend: bool = True,
 ) -> go.Figure:
-    """One trace per cluster. Less certain rows are smaller. `colors` lends clusters another run's look."""
+    """One trace per cluster. Less certain rows are smaller. `colors` lends clusters other numbers and looks."""
     size = float(np.clip(60 / len(labels) ** 0.3, 3, 9))
     hover = np.array([plain(name) for name in dots.names], dtype=object)
     if len(names) > MOST_DRAWN_APART:
@@ -142,7 +142,7 @@ def _center_marks(centers: Floats, n_dots: int, colors: Sequence[int] | None = N
         centers,
         n_dots,
         mode="markers+text",
-        text=[str(cluster + 1) for cluster in range(len(centers))],
+        text=[str(look + 1) for look in looks],
         textposition="middle center",
         textfont={"color": INK, "size": 12},
         marker={"size": 21 if centers.shape[1] == 2 else 11, "color": "#FFFFFF", "line": ring},

@@ -9,7 +9,6 @@ import plotly.graph_objects as go
 from clusterlab.core import UncertainObjects
 from clusterlab.core.arrays import Floats, Ints
 from clusterlab.core.rules import NearestCenter, Projected
-from clusterlab.dashboard.analysis.describe import numbered
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.rows import name_objects
 from clusterlab.dashboard.analysis.run import Analysis
@@ -41,13 +40,13 @@ def analysis_map(
     marks: maps.ErrorMarks | None = None,
     **options: Any,
 ) -> go.Figure:
-    """`options` are those of `cluster_map`."""
+    """`names` go into the legend as they are. `options` are those of `cluster_map`."""
     result, objects = analysis.clustering, analysis.features.objects
     rows = sample_by_cluster(result.labels, most)[0]
     chart = maps.cluster_map(
         dots_of(workspace, analysis.recipe, view, rows),
         result.labels[rows],
-        numbered(names),
+        names,
         centers=maps.map_centers(view.positions, result.labels, result.n_clusters),
         certainty=None if result.memberships is None else result.memberships[rows].max(axis=1),
         **options,

@@ -10,7 +10,7 @@ import streamlit as st
 from clusterlab.core import AutoClustering, kmeans, sweep_k
 from clusterlab.core.arrays import sample_rows
 from clusterlab.dashboard.analysis import views
-from clusterlab.dashboard.analysis.catalogue import AUTOMATIC, find_method
+from clusterlab.dashboard.analysis.catalogue import AUTOMATIC
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.results import exported
 from clusterlab.dashboard.analysis.run import Analysis
@@ -21,13 +21,12 @@ from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts.maps import cluster_map
 from clusterlab.dashboard.charts.row_maps import dots_of
 from clusterlab.dashboard.tables.export import to_csv, to_xlsx
-from clusterlab.dashboard.ui import show, state
+from clusterlab.dashboard.ui import controls, show, state
 from clusterlab.dashboard.ui.preparing import current_roles
 from clusterlab.dashboard.ui.work import working
 
 PREVIEW_FROM = 30_000  # rows
 PREVIEW_ROWS = 2000
-MOST_OFFERED_K = 50
 MOST_CHIPS = 12
 SHEET_ROWS = 1_048_575
 
@@ -41,22 +40,9 @@ def rename(analysis: Analysis, cluster: int, name: str) -> None:
 
 
 def choose_k(recipe: Recipe) -> None:
-    def change(k: int) -> None:
-        parameters = {"n_clusters": k or None} | ({"family": None} if "family" in recipe.parameters else {})
-        state.set_recipe(recipe.with_parameters(**parameters))
-
-    current = int(recipe.parameters.get("n_clusters", 0))
-    state.bound(
-        st.selectbox,
-        "Clusters (k)",
-        current,
-        change,
-        options=sorted({0, current, *range(2, MOST_OFFERED_K + 1)}),
-        format_func=lambda k: str(k or "Automatic"),
-        filter_mode="prefix",
-        disabled="n_clusters" not in find_method(recipe.method).options,
-        width=150,
-    )
+    """A new k gets the best method for it, so a family taken from an alternative is let go."""
+    free = recipe.with_parameters(family=None)
+    controls.choose_k(free, state.set_recipe, key="k", width=150)
 
 
 def choose_columns(workspace: Workspace, recipe: Recipe) -> None:

@@ -78,7 +78,7 @@ def small_map(
     """A run's clusters in the colours of the reference clusters that they match."""
     result = analysis.clustering
     colors = compare.matched_to(result.labels, result.n_clusters, reference)
-    names = [counted(size, "row") for size in analysis.sizes]
+    names = [f"Cluster {look + 1}" for look in colors]
     figure = analysis_map(
         workspace, analysis, names, view, most=PANEL_DOTS, colors=colors, height=290, legend=False
     )
@@ -187,13 +187,19 @@ def _agreement(runs: Runs) -> None:
                 state.remembered(st.selectbox, label, default, options=letters)
                 for label, default in (("Rows flow from", letters[0]), ("to", letters[1]))
             ]
-        counts, *clusters = compare.crossed(*(runs[end].clustering.labels for end in ends), MOST_CROSSED)
-        sides = []
-        for end, shown in zip(ends, clusters, strict=True):
-            result = runs[end].clustering
-            looks = [*compare.matched_to(result.labels, result.n_clusters, labelings[0]), -1]
-            sides.append([(f"{end}: {_cluster_name(cluster)}", looks[cluster]) for cluster in shown])
+        matched = _matched(runs)
+        counts, *clusters = compare.crossed(matched[ends[0]], matched[ends[1]], MOST_CROSSED)
+        sides = [
+            [(f"{end}: {_cluster_name(cluster)}", cluster) for cluster in shown]
+            for end, shown in zip(ends, clusters, strict=True)
+        ]
         show.chart(curves.flow(counts, *sides), "How rows flow from one run's clusters to another's")
+
+
+def _matched(runs: Runs) -> dict[str, Ints]:
+    """Each run's labels under the numbers of the first run's clusters that they match."""
+    first = next(iter(runs.values())).clustering.labels
+    return {letter: compare.in_terms_of(run.clustering.labels, first) for letter, run in runs.items()}
 
 
 def _cluster_name(cluster: int) -> str:
@@ -215,8 +221,8 @@ def disagreements(workspace: Workspace, runs: Runs) -> None:
     )
     objects = first.features.object_of_row[rows]
     added = {
-        f"{letter}: {analysis.method.title}": compare.in_terms_of(labels, labelings[0])[objects] + 1
-        for (letter, analysis), labels in zip(runs.items(), labelings, strict=True)
+        f"{letter}: {runs[letter].method.title}": labels[objects] + 1
+        for letter, labels in _matched(runs).items()
     }
     show.rows(workspace, first.recipe, rows, pl.DataFrame(added), "disagreements")
 
@@ -228,10 +234,8 @@ def _confusion(runs: Runs, classes: Classes) -> None:
         st.caption("Every labelled row was shown to a guided run, so none is left to check against.")
         return
     grid = st.grid(3, min_column_width=320)
-    for title, analysis in zip(_titles(runs), runs.values(), strict=True):
-        counts, down, across = compare.crossed(
-            classes.codes[scored], analysis.clustering.labels[scored], MOST_CROSSED
-        )
+    for title, labels in zip(_titles(runs), _matched(runs).values(), strict=True):
+        counts, down, across = compare.crossed(classes.codes[scored], labels[scored], MOST_CROSSED)
         names = [classes.names[code] if code < MOST_CROSSED else "others" for code in down]
         clusters = [_cluster_name(cluster).removeprefix("cluster ") for cluster in across]
         with grid.container():

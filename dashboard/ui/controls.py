@@ -13,6 +13,7 @@ from clusterlab.dashboard.analysis.recipe import Recipe, Value
 from clusterlab.dashboard.ui import state
 
 Change = Callable[[Recipe], None]
+MOST_OFFERED_K = 50
 RARELY_CHANGED = ("max_iter", "tol", "accelerate", "by_sample", "n_init")
 
 
@@ -30,10 +31,27 @@ def choose_method(
     )
 
 
+def choose_k(recipe: Recipe, change: Change, **options: Any) -> None:
+    current = int(recipe.parameters.get("n_clusters", 0))
+    state.bound(
+        st.selectbox,
+        "Clusters (k)",
+        current,
+        lambda k: change(recipe.with_parameters(n_clusters=k or None)),
+        options=sorted({0, current, *range(2, MOST_OFFERED_K + 1)}),
+        format_func=lambda k: str(k or "Automatic"),
+        filter_mode="prefix",
+        disabled="n_clusters" not in find_method(recipe.method).options,
+        **options,
+    )
+
+
 def settings(recipe: Recipe, change: Change, key: str) -> None:
     method = find_method(recipe.method)
     for option in method.options.values():
-        if option.name not in RARELY_CHANGED:
+        if option.name == "n_clusters":
+            choose_k(recipe, change, key=f"{key}-k")
+        elif option.name not in RARELY_CHANGED:
             control(option, recipe, change, key)
     with st.expander("More", type="compact"):
         for option in method.options.values():

@@ -9,6 +9,7 @@ import streamlit as st
 
 from clusterlab.core.arrays import Floats, Ints
 from clusterlab.dashboard.analysis import views
+from clusterlab.dashboard.analysis.describe import numbered
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.results import results_of
 from clusterlab.dashboard.analysis.rows import rows_behind
@@ -58,7 +59,7 @@ def clusters_on_map(
     workspace: Workspace, analysis: Analysis, names: Sequence[str], view: views.View, **options: Any
 ) -> Ints:
     picked = with_lasso(
-        analysis_map(workspace, analysis, names, view, **options), view, f"map-{analysis.key}"
+        analysis_map(workspace, analysis, numbered(names), view, **options), view, f"map-{analysis.key}"
     )
     n_rows, n_gaps = len(view.positions), int(np.isnan(view.positions).any(axis=1).sum())
     notes = [

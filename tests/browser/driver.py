@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 COMMAND = str(Path(sys.executable).with_name("clusterlab"))
-PATIENCE = 90_000  # milliseconds
+PATIENCE = int(os.environ.get("BROWSER_PATIENCE", 90_000))  # milliseconds
 
 expect.set_options(timeout=PATIENCE)
 
