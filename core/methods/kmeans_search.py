@@ -59,7 +59,7 @@ class Search:
         while sample is not self.points and size <= AMPLE_ROWS_PER_CLUSTER * self.n_clusters:
             level, size = level + 1, size * GROWTH
             stage = part_of(progress, 0.9 - 0.6 / level, 0.9 - 0.6 / (level + 1))
-            sample = self._sample(size)
+            sample = self._sample(size, favour=2)  # ranking close rivals takes more of the far rows
             trails = self._race_again(sample, trails, part_of(stage, 0, 0.5))
             if level == 1:
                 trails = self._swap(sample, trails, part_of(stage, 0.5, 1))
@@ -67,7 +67,7 @@ class Search:
 
     def _open(self, size: int, progress: Progress) -> tuple[Points, list[Trail]]:
         """The first sample and its leaders."""
-        sample = self._sample(size)
+        sample = self._sample(size, favour=1)
         n_starts = self._n_runs(sample, least=1, most=3)
         starts = plus_plus(sample, self.n_clusters, self.rng, n_starts, part_of(progress, 0, 0.3))
         heat, noise = self._race(sample, starts, part_of(progress, 0.3, 0.6)), self._noise(sample)
@@ -95,8 +95,6 @@ class Search:
         count = min(self._n_runs(sample, least=0.8, most=2), max(self._room(sample), LEAST_SWAPS))
         # A swap changes only a few of the clusters, so the sample misjudges it less than a whole run.
         worthwhile = max(NEGLIGIBLE, self._overfit(sample), 4 * noise / self.n_clusters)
-        # On all rows this is the last word, so a round too small for so many clusters gets a second chance.
-        chances = 2 if sample is self.points and count < 1.5 * self.n_clusters else 1
         for done in range(3 + self.n_clusters // 2):
             winner, stage = trails[0], part_of(progress, done / (done + 2), (done + 1) / (done + 3))
             swaps = Swaps(sample, winner.centers)
@@ -106,8 +104,7 @@ class Search:
             heat = self._race(sample, starts, stage, spent=winner.n_steps + 1, to_beat=winner.inertia)
             field = trails + [winner.replaced_by(heat.trail(run)) for run in leaders(heat.inertias, noise)]
             trails = [field[i] for i in leaders(np.array([trail.inertia for trail in field]), noise)]
-            chances -= trails[0].inertia >= winner.inertia * (1 - worthwhile)
-            if chances == 0:
+            if trails[0].inertia >= winner.inertia * (1 - worthwhile):
                 break
         return trails
 
@@ -142,8 +139,10 @@ class Search:
             progress=progress,
         )
 
-    def _sample(self, size: int) -> Points:
-        return self.points if 3 * size > self.points.n_rows else weighted_sample(self.points, size, self.rng)
+    def _sample(self, size: int, favour: float) -> Points:
+        if 3 * size > self.points.n_rows:
+            return self.points
+        return weighted_sample(self.points, size, self.rng, favour)
 
     def _noise(self, sample: Points) -> float:
         """The share of the inertia by which this sample may misjudge one run against another."""

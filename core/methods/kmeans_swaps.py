@@ -62,7 +62,7 @@ class Swaps:
     def _at_random(self, count: int, rng: np.random.Generator) -> Floats:
         """Cheap merges are likelier, and the freed centre is placed as k-means++ would."""
         ranks = (rng.random(count) ** 2 * len(self.centers)).astype(np.intp)
-        rows, _ = next_center(self.points, np.tile(self.squares, (count, 1)), 2, rng)
+        rows, _ = next_center(self.points, np.tile(self.squares, (count, 1)), 4, rng)
         return self.merges.swapped(self.centers, self.merges.costs.argsort()[ranks], self.points.X[rows])
 
     def _priced(self, rng: np.random.Generator) -> list[Floats]:

@@ -57,10 +57,11 @@ def draw_rows(chances: Floats, count: int, rng: np.random.Generator) -> Ints:
     return found
 
 
-def weighted_sample(points: Points, size: int, rng: np.random.Generator) -> Points:
-    """From `size` to three times as many rows, weighted so that their inertia estimates that of all rows.
+def weighted_sample(points: Points, size: int, rng: np.random.Generator, favour: float = 2) -> Points:
+    """About `size` rows and some far ones, weighted so that their inertia estimates that of all rows.
 
-    Ordinary rows are drawn evenly. Far or heavy ones, which an even draw would miss, get a higher chance.
+    Ordinary rows are drawn evenly. Far or heavy ones, which an even draw would miss, get a chance in
+    proportion to `favour` and to their squared distance from the middle.
     """
     importance = points.data[-1]
     if points.weights is not None:
@@ -69,7 +70,7 @@ def weighted_sample(points: Points, size: int, rng: np.random.Generator) -> Poin
     ordinary = ((np.arange(size) + rng.random(size)) / even_chance).astype(np.intp)
     ordinary = ordinary[importance[ordinary] <= 2 * mean]
     far = np.flatnonzero(importance > 2 * mean)
-    chances = np.minimum(2 * even_chance * importance[far] / mean, 1)
+    chances = np.minimum(favour * even_chance * importance[far] / mean, 1)
     drawn = rng.random(len(far)) < chances
     rows = np.concatenate([ordinary, far[drawn]])
     weights = 1 / np.concatenate([np.full(len(ordinary), even_chance), chances[drawn]])
