@@ -1,14 +1,16 @@
 """Compact groups: Gaussian mixtures, kept if straight gaps part all their neighbours."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import takewhile
+from functools import cached_property, partial
+from itertools import islice, takewhile
 
 import numpy as np
 
 from ..arrays import Floats, Ints, Progress, cluster_means, no_progress
 from ..distances import Points
+from ..gaussians import Gaussians
 from ..linkages import ward_edges
 from ..merges import connected, merge_table
 from ..methods.lloyd import lloyd
@@ -26,6 +28,8 @@ CLEAR_GAIN = 0.07  # nats per row
 LEAST_CONFIDENCE = 0.88
 MOST_FULL_DIMENSIONS = 4  # with more, a covariance for each cluster bends to skew rather than to groups
 
+quick_mixture = partial(gaussian_mixture, max_iter=40, tol=2e-4)
+
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
@@ -41,6 +45,13 @@ class Mixture:
     def cost(self) -> float:
         """The Bayesian information criterion, in nats per row."""
         return self.fit.chosen["bic"] / 2 / len(self.points)
+
+    @property
+    def lenient_cost(self) -> float:
+        """Hannan and Quinn's criterion, which charges less for a cluster. It ranks fits that gaps vouch for."""
+        assert isinstance(self.fit.rule, Gaussians)
+        n_rows = len(self.points)
+        return (self.fit.objective + self.fit.rule.n_parameters * math.log(math.log(n_rows))) / n_rows
 
     @property
     def sizeable(self) -> bool:
@@ -82,7 +93,7 @@ class Mixtures:
         return [tied, self._fit(start, "full")] if self.points.shape[1] <= MOST_FULL_DIMENSIONS else [tied]
 
     def _fit(self, start: Ints, covariance: Covariance) -> Mixture:
-        fit = gaussian_mixture(self.points, init=start, covariance=covariance, max_iter=40, tol=2e-4)
+        fit = quick_mixture(self.points, init=start, covariance=covariance)
         return Mixture(self.points, covariance, fit)
 
     def sweep(self, progress: Progress) -> list[Mixture]:
@@ -121,19 +132,16 @@ class _Tree:
 
 
 def best_parted(mixtures: Sequence[Mixture]) -> list[Mixture]:
-    """For each kind of covariance, the finest parted mixture that no other parted one clearly beats. Finest first.
+    """For each kind of covariance, the parted mixture that fits best, if it beats one Gaussian. Finest first.
 
     The very best fit of a kind was not picked for its dips, so it is enough that its clusters lie far apart.
     """
     winners: list[Mixture] = []
     for covariance in ("full", "tied"):
-        ranked, parted = _better_than_one(mixtures, covariance), list[Mixture]()
-        for mixture in ranked:
-            if parted and mixture.cost > parted[0].cost + CLEAR_GAIN:
-                break
-            if mixture.parted or (mixture is ranked[0] and mixture.sizeable and mixture.dips.roomy.all()):
-                parted.append(mixture)
-        winners += sorted(parted, key=lambda mixture: mixture.n_clusters)[-1:]
+        ranked = _better_than_one(mixtures, covariance)
+        roomy = [best for best in ranked[:1] if best.sizeable and best.dips.roomy.all()]
+        parted = (mixture for mixture in sorted(ranked, key=lambda one: one.lenient_cost) if mixture.parted)
+        winners += [*roomy, *islice(parted, 1)]
     return sorted(winners, key=lambda mixture: (-mixture.n_clusters, mixture.cost))
 
 
@@ -142,7 +150,7 @@ def best_overlapping(mixtures: Sequence[Mixture]) -> Mixture | None:
     for best in _better_than_one(mixtures, "full")[:1]:
         assert best.fit.memberships is not None
         confident = best.fit.memberships.max(axis=1).mean() >= LEAST_CONFIDENCE
-        if confident and best.n_clusters != ALWAYS_TRIED and evenness(best.fit.sizes) == 1:
+        if confident and best.n_clusters < ALWAYS_TRIED and evenness(best.fit.sizes) == 1:
             return best
     return None
 

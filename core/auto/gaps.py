@@ -4,17 +4,17 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Progress, no_progress
+from ..arrays import Floats, Ints, Progress, cluster_sizes, no_progress
 from ..metrics.matching import contingency
 from ..neighbours import NearestRow
-from .blobs import Mixture, Mixtures
+from .blobs import MOST_ROWS, Mixture, Mixtures
 from .dips import VISIBLE_SCORE, Dips
 from .shapes import find_shapes
 from .views import View
 
-MOST_WIDE_ROWS = 3000  # beyond three dimensions, finding neighbours costs the square of the rows
 EMPTY_SEPARATION = 3.0  # clusters this far apart need no second opinion
 MOST_STRAY_SHARE = 0.1
+MOST_CROSSING_SHARE = 0.15
 
 
 class Survey:
@@ -25,8 +25,9 @@ class Survey:
 
     @cached_property
     def shapes(self) -> Ints:
+        # Beyond three dimensions, finding neighbours costs the square of the rows.
         points = self.view.points
-        return find_shapes(points if points.shape[1] <= 3 else points[:MOST_WIDE_ROWS], self.progress)
+        return find_shapes(points if points.shape[1] <= 3 else points[:MOST_ROWS], self.progress)
 
     @cached_property
     def mixtures(self) -> list[Mixture]:
@@ -38,7 +39,11 @@ class Survey:
 
     def parts(self, labels: Ints) -> bool:
         """Whether a gap, straight or winding, lies between each cluster and its neighbours."""
-        dips = Dips(self.view.points, _with_noise_placed(self.view.points, labels))
+        # Given more rows than a mixture is fitted to, the faintest ripple would be a sure dip.
+        points, first = self.view.points[:MOST_ROWS], labels[:MOST_ROWS]
+        if not cluster_sizes(first, labels.max() + 1).all():
+            return False
+        dips = Dips(points, _with_noise_placed(points, first))
         visible = (dips.scores >= VISIBLE_SCORE) | dips.roomy
         if visible.all() and dips.are_sure and dips.separations.min() >= EMPTY_SEPARATION:
             return True
@@ -52,8 +57,8 @@ class Survey:
         """Whether the clusters only join or divide the shapes, rather than cut across them."""
         size = min(len(labels), len(self.shapes))
         shared = contingency(labels[:size], self.shapes[:size])
-        main = (shared == shared.max(axis=0)) | (shared == shared.max(axis=1, keepdims=True))
-        return bool(shared[~main].sum() <= MOST_STRAY_SHARE * shared.sum())
+        elsewhere = np.minimum(shared.sum(axis=0), shared.sum(axis=1, keepdims=True)) - shared
+        return bool(np.minimum(shared, elsewhere).sum() <= MOST_CROSSING_SHARE * shared.sum())
 
 
 def _with_noise_placed(points: Floats, labels: Ints) -> Ints:

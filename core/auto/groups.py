@@ -7,11 +7,10 @@ from ..methods.genie import genie
 from ..metrics.external import adjusted_rand
 from ..neighbours import NearestRow
 from .answer import Alternative, Choice, coarser_and_finer
-from .blobs import CLEAR_GAIN, Mixture, Mixtures, best_overlapping, best_parted
+from .blobs import CLEAR_GAIN, MOST_ROWS, Mixture, Mixtures, best_overlapping, best_parted
 from .gaps import Survey
 
 SAME_AGREEMENT = 0.9
-MOST_GENIE_ROWS = 3000
 
 
 def find_groups(survey: Survey, family: str) -> Choice | None:
@@ -64,7 +63,7 @@ def shapes_with_count(survey: Survey, n_clusters: int) -> Choice:
         rule = NearestRow(points[: len(survey.shapes)], survey.shapes)
         return Choice(survey.view, rule, n_clusters, "shapes", "winding_gaps")
     return Choice(
-        survey.view, genie(points[:MOST_GENIE_ROWS], n_clusters).rule, n_clusters, "shapes", "count_given"
+        survey.view, genie(points[:MOST_ROWS], n_clusters).rule, n_clusters, "shapes", "count_given"
     )
 
 

@@ -22,6 +22,8 @@ from .slices import best_slices, slices_with_count
 from .verdict import verdict_on
 from .views import Sample, View
 
+ONE_GROUP_SHARE = 0.97
+
 
 class Search:
     """With `columns`, only those are clustered on; otherwise they are chosen. The verdict always chooses its own."""
@@ -60,10 +62,10 @@ class Search:
             return None
         for survey in self.searched:
             choice = find_groups(survey, family)
-            if choice and self.verdict(self._labels(choice)) == "distinct":
+            if choice and self._verdict_on(choice) == "distinct":
                 return choice
         choice = None if family == "shapes" else overlapping_groups(self.searched[-1])
-        return choice if choice and self.verdict(self._labels(choice)) != "none" else None
+        return choice if choice and self._verdict_on(choice) != "none" else None
 
     def with_count(self, n_clusters: int, family: str) -> Choice:
         for survey in self.searched if family != "kmeans" else []:
@@ -78,6 +80,11 @@ class Search:
     def verdict(self, labels: Ints) -> Verdict:
         """`labels` are those of the sample's rows."""
         return verdict_on(self.sample, self.judged, labels, self.seed)
+
+    def _verdict_on(self, choice: Choice) -> Verdict:
+        """A few rows against all the rest are unusual rows, not the answer, however wide the gap."""
+        labels = self._labels(choice)
+        return "none" if np.bincount(labels).max() > ONE_GROUP_SHARE * len(labels) else self.verdict(labels)
 
     def _labels(self, choice: Choice) -> Ints:
         return choice.view.rule(choice.rule).assign(self.sample.values)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,14 +17,26 @@ from .views import View, evenness
 
 MOST_ROWS = 2000
 MOST_CLUSTERS = 8
+FEW = 4
 N_HALVINGS = 3
 REPEATABLE_AGREEMENT = 0.7
 
+quick_kmeans = partial(kmeans, n_init=4)
+
 
 def best_slices(view: View, seed: int, progress: Progress) -> Choice:
-    counts = _ranked_counts(view.points, seed, progress)
-    choice = slices_with_count(view, counts[0], seed)
-    return replace(choice, alternatives=coarser_and_finer(counts, choice))
+    """The best cut that is repeatable. If there is none, the best with few clusters, as the easiest to read."""
+    points = view.points[:MOST_ROWS]
+    cuts = _ranked_cuts(points, seed, progress)
+    fair = [
+        count
+        for count, labels in cuts.items()
+        if _fairness(labels) == 1 and count <= max(FEW, next(iter(cuts)))
+    ]
+    repeatable = (count for count in fair if is_repeatable(points, cuts[count], quick_kmeans, seed))
+    count = next(repeatable, next(count for count in cuts if count <= FEW))
+    choice = slices_with_count(view, count, seed)
+    return replace(choice, alternatives=coarser_and_finer(list(cuts), choice))
 
 
 def slices_with_count(view: View, n_clusters: int, seed: int, progress: Progress = no_progress) -> Choice:
@@ -34,26 +47,26 @@ def slices_with_count(view: View, n_clusters: int, seed: int, progress: Progress
     return Choice(view, fit.rule, n_clusters, "kmeans", "silhouette")
 
 
-def _ranked_counts(points: Floats, seed: int, progress: Progress) -> list[int]:
-    """Numbers of slices, best silhouette first. A cut that only peels off a few extreme rows comes last."""
-    points = points[:MOST_ROWS]
+def _ranked_cuts(points: Floats, seed: int, progress: Progress) -> dict[int, Ints]:
+    """The labels for each count, best silhouette first. Cuts that peel off a few extreme rows come last."""
     most = count_distinct_rows(points, enough=min(MOST_CLUSTERS, max(2, len(points) // 3)))
-    counts = range(2, most + 1)
-    if len(counts) < 2:
-        return [2]
-    labelings = []
-    for count in counts:
+    cuts = []
+    for count in range(2, max(most, 2) + 1):
         progress(count / most)
-        labelings.append(kmeans(points, count, seed=seed).labels)
-    silhouettes = sampled_silhouettes(points, labelings, size=1000, seed=seed)[1].mean(axis=1)
-    fairness = np.array([evenness(np.bincount(labels)) for labels in labelings])
-    return [counts[place] for place in np.lexsort((-silhouettes, -fairness))]
+        cuts.append(kmeans(points, min(count, most), seed=seed).labels)
+    silhouettes = sampled_silhouettes(points, cuts, size=1000, seed=seed)[1].mean(axis=1)
+    order = np.lexsort((-silhouettes, [-_fairness(labels) for labels in cuts]))
+    return {place + 2: cuts[place] for place in order.tolist()}
+
+
+def _fairness(labels: Ints) -> float:
+    return evenness(np.bincount(labels))
 
 
 def is_repeatable(points: Floats, labels: Ints, method: Callable[..., Clustering], seed: int) -> bool:
     """Whether `method`, fitted afresh on either half of the rows, cuts all of them much as `labels` does."""
     points, labels = points[:MOST_ROWS], labels[:MOST_ROWS]
-    rng, n_clusters = np.random.default_rng(seed), len(np.unique(labels))
+    rng, n_clusters = np.random.default_rng(seed), int(labels.max()) + 1
 
     def agreement(half: Floats) -> float:
         fit = method(half, count_distinct_rows(half, enough=n_clusters), seed=seed)

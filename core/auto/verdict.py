@@ -1,21 +1,18 @@
 """Whether clusters are parted by gaps, are repeatable slices, or are neither."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Flags, Floats, Ints, cluster_sizes
 from ..checks import check_matrix
-from ..methods.kmeans import kmeans
-from ..methods.mixture import gaussian_mixture
 from ..result import Clustering
 from ..stability import check_labels
 from .answer import Verdict
-from .blobs import MOST_FULL_DIMENSIONS
+from .blobs import MOST_FULL_DIMENSIONS, quick_mixture
 from .gaps import MOST_STRAY_SHARE, Survey
-from .slices import is_repeatable
+from .slices import is_repeatable, quick_kmeans
 from .views import Sample, least_size
 
 JUDGED_ROWS = 2500
@@ -36,20 +33,22 @@ def verdict_on(sample: Sample, surveys: Iterable[Survey], labels: Ints, seed: in
     labels = _without_specks(labels)
     if not 1 <= labels.max() < MOST_JUDGED_CLUSTERS:
         return "none"
-    if any(survey.parts(labels) for survey in surveys):
-        return "distinct"
-    kept = labels >= 0
-    trials = ((points[kept], labels[kept], method, seed) for points, method in _slicers(sample))
-    return "slices" if any(is_repeatable(*trial) for trial in trials) else "none"
+    for survey in surveys:
+        if survey.parts(labels):
+            return "distinct"
+        if not survey.respects(labels):  # a view with more columns would only blur what they cut through
+            break
+    repeatable = any(is_repeatable(points, labels, method, seed) for points, method in _slicers(sample))
+    return "slices" if repeatable else "none"
 
 
 def _slicers(sample: Sample) -> Iterator[tuple[Floats, Callable[..., Clustering]]]:
     """The ways in which the clusters might come back: as k-means slices, or as overlapping Gaussians."""
     for columns in np.unique([sample.slice_columns(), sample.varying], axis=0):
-        yield sample.slice_view(columns).points, partial(kmeans, n_init=4)
+        yield sample.slice_view(columns).points, quick_kmeans
     for columns in sample.gap_columns():
         if columns.sum() <= MOST_FULL_DIMENSIONS:
-            yield sample.gap_view(columns).points, partial(gaussian_mixture, max_iter=40, tol=2e-4)
+            yield sample.gap_view(columns).points, quick_mixture
 
 
 def _without_specks(labels: Ints) -> Ints:

@@ -15,7 +15,9 @@ from .columns import has_two_peaks, is_related
 MOST_CELLS = 2_000_000
 GAP_DIMENSIONS = 12
 SLICE_DIMENSIONS = 30
+FAR_SHARE = 0.02  # at each end of a column
 FAIR_SHARE_OF_EVEN = 0.3
+LOPSIDED_SHARE = 0.85
 MOST_CODES = 3  # a column with no more values than this is a flag or a code, not a measurement
 
 
@@ -25,8 +27,11 @@ def least_size(n_rows: int) -> int:
 
 
 def evenness(sizes: Ints) -> float:
-    """1 if no cluster is much smaller than the average, and towards 0 for a few rows peeled off the rest."""
-    return min(float(sizes.min() / sizes.mean()) / FAIR_SHARE_OF_EVEN, 1)
+    """1 for fair sizes, and less if a cluster is very small. Below 0 if one cluster holds nearly all the rows."""
+    shares = sizes / sizes.sum()
+    if shares.max() > LOPSIDED_SHARE:
+        return float(LOPSIDED_SHARE - shares.max())
+    return min(float(shares.min()) * len(sizes) / FAIR_SHARE_OF_EVEN, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +63,7 @@ class Sample:
         rows = rng.permutation(rows[np.lexsort(X[rows, :8].T)])
         values = X[rows]
         ordered = np.sort(values.T, axis=1)
-        strays = min(least_size(size) - 1, (size - 1) // 2)
+        strays = min(max(least_size(size) - 1, int(FAR_SHARE * size)), (size - 1) // 2)
         inner = ordered[:, strays : size - strays]
         self.varying: Flags = ordered[:, 0] < ordered[:, -1]
         self.measured: Flags = np.count_nonzero(np.diff(inner), axis=1) >= MOST_CODES
