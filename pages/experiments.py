@@ -9,10 +9,10 @@ st.caption("Rerun a paper's experiments and see which of its claims hold, or set
 
 if preset := experimenting.choose():
     experimenting.introduce(preset)
-    runs = experimenting.run_preset(preset)
-    experimenting.claims(preset, runs)
-    if runs is not None:
-        experimenting.measurements(preset, runs)
-    experimenting.departures(preset)
-elif runs := experimenting.run_your_own():
-    experimenting.own_results(runs)
+    with experimenting.running(preset) as runs:
+        experimenting.claims(preset, runs)
+        if runs is not None:
+            experimenting.measurements(preset, runs)
+        experimenting.departures(preset)
+else:
+    experimenting.your_own()

@@ -51,7 +51,7 @@ def dots(cells: Cells, *, x: str, limits: list[float] | None = None) -> go.Figur
         height=80 + len(places) * max(32, 11 * len(cells) + 8) + _legend_height(cells),
         showlegend=len(cells) > 1,
         xaxis={"range": limits, "showgrid": True},
-        yaxis=named_axis(places, range=[len(places) - 0.5, -0.5]),
+        yaxis=_two_line_names(places) | {"range": [len(places) - 0.5, -0.5]},
     )
     for row in range(0, len(places), 2):
         chart.add_hrect(row - 0.5, row + 0.5, fillcolor=faded(GREY, 0.12), line_width=0, layer="below")
@@ -84,13 +84,20 @@ def lines(cells: Cells, *, x: str, y: str, limits: list[float] | None = None, lo
     )
 
 
-def shares(cells: Cells, *, x: str) -> go.Figure:
-    """A row of shaded shares for each series."""
+def shares(cells: Cells, *, y: str) -> go.Figure:
+    """A column of shaded shares for each series."""
     places = places_in(cells)
-    values = np.array([[own.get(place, (math.nan,))[0] for place in places] for own in cells.values()])
-    chart = grid(values, list(cells), places, text="%{z:.0%}", top=1, x=x)
+    values = np.array([[own.get(place, (math.nan,))[0] for place in places] for own in cells.values()]).T
+    chart = grid(values, places, list(cells), text="%{z:.0%}", top=1, y=y)
+    chart.update_xaxes(_two_line_names(list(cells)))
     written = [[f"{share:.0%}" if share > 0 else "" for share in row] for row in values]
     return chart.update_traces(text=written, texttemplate="%{text}", hoverongaps=False)
+
+
+def _two_line_names(names: Sequence[str]) -> dict[str, Any]:
+    """An axis whose names have their bracket on a second line, which leaves room on a narrow screen."""
+    axis = named_axis(names, most=36)
+    return axis | {"ticktext": ["<br>(".join(name.rsplit(" (", 1)) for name in axis["ticktext"]]}
 
 
 def _parts(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from clusterlab.dashboard.analysis.wording import counted
 from clusterlab.dashboard.experiments.runs import Runs
 
 Verdict = Literal["holds", "partly holds", "does not hold for this reconstruction", "not measured"]
@@ -47,7 +48,7 @@ def verdict_of(checks: Sequence[Check]) -> Verdict:
 
 
 def tally(checks: Sequence[Check]) -> str:
-    return f"{sum(bool(check.passed) for check in checks)} of {len(checks)} pass"
+    return f"{sum(bool(check.passed) for check in checks)} of {counted(len(checks), 'check')} passed"
 
 
 def check(case: str, passed: bool, measured: str, *resting_on: float) -> Check:
@@ -84,6 +85,6 @@ def finds_k(case: str, runs: Runs, wanted: Sequence[int]) -> Check:
     return check(
         f"{case}: K = {' or '.join(map(str, wanted))}",
         2 * right > len(found),
-        f"{right} of {len(found)} runs (mean K {mean:.1f})",
+        f"{right} of {counted(len(found), 'run')} (mean K {mean:.1f})",
         mean,
     )

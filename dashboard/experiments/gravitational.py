@@ -132,7 +132,7 @@ PRESET = Preset(
             _finds_k,
         ),
         Claim(
-            "It keeps choosing the same few columns.",
+            "It keeps choosing columns 3 and 4 of Iris, and a named few of Wine, Glass and Haberman.",
             "A table passes if the columns chosen in more than half of the runs are exactly those that the "
             "paper reports, counted from 1.",
             _finds_columns,
@@ -146,7 +146,7 @@ PRESET = Preset(
             "It is more accurate than particle swarm, harmony, memetic and ant colony searches.",
             f"A table passes if its mean accuracy is above that of the best of the four {AHEAD}, all "
             "climbing the same fitness. The published fitness is slow, so with it the rivals run on Iris and "
-            "Wine only.",
+            "Wine only. They are our update rules, not the cited authors' programs.",
             _beats_searches,
         ),
         Claim(

@@ -76,7 +76,7 @@ def _section(preset: Preset, n_seeds: int, runs: Runs) -> Iterator[str]:
         yield f"{_table(side_by_side(checks))}\n{_line(verdict)}"
     for exhibit in preset.exhibits:
         yield f"### Measured: {exhibit.title}"
-        yield _wrapped(f"{exhibit.figure}. {exhibit.about}")
+        yield _wrapped(f"{exhibit.figure}. " * (exhibit.figure != exhibit.title) + exhibit.about)
         for form in FORMS:
             table = exhibit.table(runs.where(form=form))
             yield _table(table.rename({exhibit.places: f"{form}: {exhibit.places}"}))

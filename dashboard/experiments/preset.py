@@ -18,6 +18,7 @@ from clusterlab.dashboard.experiments.runs import Job, Runs
 
 PUBLISHED, DEFAULT = FORMS = ("As published", "By default")
 MOST_SEEDS = 100
+BUNDLED = {sample.title: sample for sample in SAMPLES.values()}
 KMEANS = "k-means"
 
 
@@ -78,8 +79,7 @@ class Labelled:
 
 @cache
 def labelled(title: str) -> Labelled:
-    (sample,) = (sample for sample in SAMPLES.values() if sample.title == title)
-    frame = pl.read_csv(sample.read(), infer_schema_length=None)
+    frame = pl.read_csv(BUNDLED[title].read(), infer_schema_length=None)
     numbers = frame[:, :-1].cast(pl.Float64).select(pl.all().fill_null(pl.all().median()))
     classes = np.unique(frame[:, -1].to_numpy(), return_inverse=True)[1]
     return Labelled(numbers.to_numpy(order="c"), tuple(numbers.columns), classes)

@@ -30,6 +30,7 @@ OBJECTS, SAMPLES = "Objects", "Samples per object"
 SIZES = {OBJECTS: (500, 1000, 2000, 4000), SAMPLES: (25, 50, 100, 200, 400)}
 HELD = {OBJECTS: 1000, SAMPLES: 100}  # while the other one grows
 TIMED_CLUSTERS = 10
+TIMED_TOLERANCE = 0.001  # the objects hold no groups, so fuzzy centres creep on for hundreds of steps
 SEEDS_PER_TIMING = 15  # timed runs are the slow ones, so few seeds have them
 
 
@@ -73,7 +74,7 @@ def _timed(run: Run, sizes: dict[str, int], progress: Progress) -> Figures:
     drawn = core.paper_objects(sizes[OBJECTS], n_samples=sizes[SAMPLES], seed=run.seed)
     shape = (sizes[OBJECTS], sizes[SAMPLES])
     samples, weights = np.asarray(drawn.samples).reshape(*shape, 2), np.asarray(drawn.weights).reshape(shape)
-    options = _options(run) | {"init": drawn.values[:TIMED_CLUSTERS]}
+    options = _options(run) | {"init": drawn.values[:TIMED_CLUSTERS], "tol": TIMED_TOLERANCE}
     if run.form == PUBLISHED and run.method != IUFCM:
         options["by_sample"] = True
     # This thread's clock leaves out other visitors' work. No progress is drawn while it runs.
@@ -103,7 +104,9 @@ def _order_on_balance(runs: Runs) -> list[Check]:
 def _time_ratio(case: str, runs: Runs, method: str, rival: str, low: float, high: float) -> Check:
     ours, theirs = (runs.where(method=name).mean(TIME) for name in (method, rival))
     ratio = ours / theirs if theirs else np.nan  # a coarse clock can read 0
-    return check(case, low <= ratio <= high, f"{ratio:.0%} ({ours:,.0f} against {theirs:,.0f} ms)", ratio)
+    steps = " against ".join(f"{runs.where(method=name).mean('Iterations'):.0f}" for name in (method, rival))
+    measured = f"{ratio:.1%} ({ours:,.0f} against {theirs:,.0f} ms, in {steps} iterations)"
+    return check(case, low <= ratio <= high, measured, ratio)
 
 
 def _largest(runs: Runs) -> dict[str, Runs]:
@@ -172,7 +175,8 @@ PRESET = Preset(
         Claim(
             "I-UFCM takes over 90% less CPU time than UK-means and UFCM.",
             "A check passes if I-UFCM takes at most 10% of the rival's time, at the largest size. All run "
-            "from one start until they settle, and all pay for working out the centroids.",
+            "from one start until they settle, for at most 300 iterations, and all pay for working out the "
+            "centroids.",
             _saves_nine_tenths,
         ),
         Claim(
@@ -211,5 +215,7 @@ PRESET = Preset(
         "The timed objects are scattered evenly over a square, as in the paper, but their numbers are our "
         f"choice. One seed in {SEEDS_PER_TIMING} is timed. Times depend on the machine and on what else it "
         "is doing.",
+        f"A timed fit has settled once no centre moves by {TIMED_TOLERANCE:.1%} of a typical distance to it. "
+        "That is our choice too, and a stricter one slows the fuzzy methods more than UK-means.",
     ),
 )

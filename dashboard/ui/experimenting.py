@@ -1,8 +1,8 @@
 """The Experiments page's parts: a paper's claims beside the measurements, and a grid of your own."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 
 import plotly.graph_objects as go
@@ -20,6 +20,7 @@ from clusterlab.dashboard.experiments import grid
 from clusterlab.dashboard.experiments.claims import HOW_JUDGED, Claim, Verdict, tally, verdict_of
 from clusterlab.dashboard.experiments.exhibits import Cells, Exhibit
 from clusterlab.dashboard.experiments.preset import (
+    BUNDLED,
     FORMS,
     MOST_SEEDS,
     Preset,
@@ -35,6 +36,7 @@ from clusterlab.dashboard.ui.text import literal, note
 from clusterlab.dashboard.ui.work import working
 
 YOUR_OWN = "Your own"
+OWN_SEEDS = 5
 MOST_KEPT = 12
 MOST_PROBLEMS = 8
 FIRST_METHODS = ("kmeans", "pca-weighted", "fuzzy", "mixture")
@@ -59,57 +61,61 @@ def choose() -> Preset | None:
     )
 
 
-def seeds(default: int, key: str) -> int:
+@contextmanager
+def _experiment(
+    name: str, usual_seeds: int, plan: Callable[[int], Iterable[Job]], *settings: object
+) -> Iterator[Runs | None]:
+    """The finished runs of exactly these settings. Until there are any, a button starts or continues them.
+
+    The work is done after the block, so that the rest of the page can be read meanwhile.
+    """
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        n_seeds, button = _seeds(name, usual_seeds), st.empty()
+    status = st.container()
+    kept: dict[str, Batch] = state.session().choices.setdefault("experiments", {})
+    key = fingerprint(name, n_seeds, *settings)
+    batch = kept.get(key)
+    if batch is not None and not batch.waiting:
+        runs = batch.finish()
+        button.markdown(f":material/task_alt: {counted(batch.size, 'run')} done")
+        _failures(status, runs.problems)
+        yield runs
+        return
+    label = "Run the experiment" if batch is None else "Continue"
+    if pressed := button.button(label, key="run-experiment", type="primary", icon=":material/play_arrow:"):
+        button.empty()
+    elif batch is not None:
+        status.info(
+            f"Stopped after {len(batch.done):,} of {counted(batch.size, 'run')}, which are kept. "
+            "Changing a setting stops it too, and so does reaching the time limit.",
+            icon=":material/pause_circle:",
+        )
+    yield None
+    if pressed:
+        kept[key] = batch or Batch(plan(n_seeds))
+        if len(kept) > MOST_KEPT:
+            del kept[next(iter(kept))]
+        # Running out of one click's time is a pause like Stop: the next click goes on from there.
+        with status.container(), suppress(TooSlowError), working("Running the experiment") as progress:
+            kept[key].finish(progress)
+        st.rerun()
+
+
+def _seeds(name: str, default: int) -> int:
     about = "Every run is repeated with this many seeds. More take longer, and give steadier means."
+    limits = {"min_value": 1, "max_value": MOST_SEEDS}
     return state.remembered(
-        st.number_input,
-        "Seeds",
-        default,
-        key=f"seeds-{key}",
-        min_value=1,
-        max_value=MOST_SEEDS,
-        width=130,
-        help=about,
+        st.number_input, "Seeds", default, key=f"seeds-{name}", width=130, help=about, **limits
     )
 
 
-def measured(button: DeltaGenerator, plan: Callable[[], Iterable[Job]], *settings: object) -> Runs | None:
-    """The finished runs of exactly these settings. Until there are any, a button starts or continues them."""
-    kept: dict[str, Batch] = state.session().choices.setdefault("experiments", {})
-    key = fingerprint(*settings)
-    batch = kept.get(key)
-    if batch is None or batch.waiting:
-        label = "Run the experiment" if batch is None else "Continue"
-        if button.button(label, key="run-experiment", type="primary", icon=":material/play_arrow:"):
-            button.empty()
-            batch = kept.pop(key, None) or Batch(plan())
-            kept[key] = batch
-            if len(kept) > MOST_KEPT:
-                del kept[next(iter(kept))]
-            _advance(batch)
-            st.rerun()
-        if batch is not None:
-            st.info(
-                f"Stopped after {len(batch.done):,} of {counted(batch.size, 'run')}, which are kept. "
-                "Any click stops an experiment, and so does the time limit for one.",
-                icon=":material/pause_circle:",
-            )
-        return None
-    runs = batch.finish()
-    button.markdown(f":material/task_alt: {counted(batch.size, 'run')} done")
-    if failures := runs.problems:
-        lines = [f"- {literal(failure)}" for failure in failures[:MOST_PROBLEMS]]
-        lines += ["- The file of every run lists the rest."] * (len(failures) > MOST_PROBLEMS)
-        st.warning(
+def _failures(place: DeltaGenerator, problems: list[str]) -> None:
+    if problems:
+        lines = [f"- {literal(problem)}" for problem in problems[:MOST_PROBLEMS]]
+        lines += ["- The file of every run lists the rest."] * (len(problems) > MOST_PROBLEMS)
+        place.warning(
             "\n".join(["Some runs failed, and are left out of the means.", *lines]), icon=":material/warning:"
         )
-    return runs
-
-
-def _advance(batch: Batch) -> None:
-    # Running out of one click's time is a pause like Stop: the next click goes on from there.
-    with suppress(TooSlowError), working("Running the experiment") as progress:
-        batch.finish(progress)
 
 
 def introduce(preset: Preset) -> None:
@@ -119,10 +125,8 @@ def introduce(preset: Preset) -> None:
         column.markdown(f"**{form}.** {text}")
 
 
-def run_preset(preset: Preset) -> Runs | None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        n_seeds, button = seeds(preset.n_seeds, preset.key), st.empty()
-    return measured(button, partial(preset.jobs, n_seeds), preset.key, n_seeds)
+def running(preset: Preset) -> AbstractContextManager[Runs | None]:
+    return _experiment(preset.key, preset.n_seeds, preset.jobs)
 
 
 def claims(preset: Preset, runs: Runs | None) -> None:
@@ -139,7 +143,7 @@ def _scoreboard(preset: Preset, runs: Runs) -> None:
     judged = verdicts(preset, runs)
     for column, form in zip(st.columns(2, gap="medium"), FORMS, strict=True):
         counts = Counter(judged[form])
-        lines = [f"{counted(counts[own], 'claim')}: {_badge(own)}" for own in BADGES if own in counts]
+        lines = [f"{_badge(own)}: {counted(counts[own], 'claim')}" for own in BADGES if own in counts]
         column.markdown("  \n".join([f"**{form}**", *lines]))
 
 
@@ -151,7 +155,7 @@ def _claim(number: int, claim: Claim, runs: Runs | None) -> None:
         return
     checks = checks_by_form(claim, runs)
     words.markdown(
-        "  \n".join(f"{form}: {_badge(verdict_of(own))} ({tally(own)})" for form, own in checks.items())
+        "\n\n".join(f"{form}, {tally(own)}:  \n{_badge(verdict_of(own))}" for form, own in checks.items())
     )
     words.caption(claim.rule)
     evidence.table(side_by_side(checks, *MARKS), border="horizontal", alt=f"The checks of claim {number}")
@@ -188,7 +192,7 @@ def _figure(exhibit: Exhibit, cells: Cells, limits: list[float] | None = None) -
     if exhibit.look == "dots":
         return spreads.dots(cells, x=exhibit.figure, limits=limits)
     if exhibit.look == "shares":
-        return spreads.shares(cells, x=exhibit.places)
+        return spreads.shares(cells, y=exhibit.places)
     return spreads.lines(
         cells, x=exhibit.places, y=exhibit.figure, limits=limits, log=exhibit.look == "log lines"
     )
@@ -205,51 +209,55 @@ def downloads(runs: Runs, name: str) -> None:
         show.download("Every run (CSV)", lambda: to_csv(runs.every_run()), f"{name}-runs.csv")
 
 
-def run_your_own() -> Runs | None:
+def your_own() -> None:
     st.subheader(YOUR_OWN, anchor=False)
-    st.caption(
+    st.markdown(
         "Each method runs at its defaults on each table, once for every seed, and all get the same prepared "
-        "columns. You get the mean and spread of each score. A table with no known class gets internal "
-        "scores only."
+        "columns. You get the mean and spread of each score: against the known class if there is one, and "
+        "internal scores such as the silhouette in any case."
     )
     session = state.session()
-    samples = {sample.title: sample for sample in SAMPLES.values()}
-    open_table = (
-        {}
-        if session.workspace is None
-        else {f"{session.workspace.name} (your table)": grid.Subject(session.workspace, session.recipe)}
-    )
-    left, right = st.columns(2, gap="medium")
-    with left:
-        first = [METHODS[key].title for key in FIRST_METHODS]
-        methods = state.remembered(
-            st.multiselect, "Methods", first, options=list(grid.ENTRANTS), key="grid-methods"
-        )
-    with right:
-        first = list(open_table) or [SAMPLES[key].title for key in FIRST_TABLES]
-        about = "The table that you open on the Cluster page is offered too, as it is now prepared."
-        tables = state.remembered(
-            st.multiselect, "Tables", first, options=[*open_table, *samples], key="grid-tables", help=about
-        )
-    about = "Otherwise a method chooses for itself, or gets the k with the best k-means silhouette."
-    tell_k = state.remembered(st.toggle, "Tell methods the true number of classes", True, help=about)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        n_seeds, button = seeds(5, "own"), st.empty()
+    yours = {}
+    if session.workspace is not None:
+        yours[f"{session.workspace.name} (your table)"] = grid.Subject(session.workspace, session.recipe)
+    methods, tables, tell_k = _choose_grid(list(yours))
     if not (methods and tables):
         st.info("Choose at least one method and one table.")
-        return None
+        return
 
-    def plan() -> Iterable[Job]:
-        subjects = {
-            name: open_table.get(name) or grid.Subject(samples[name].open(), Recipe()) for name in tables
-        }
+    def plan(n_seeds: int) -> Iterable[Job]:
+        subjects = {name: yours.get(name) or grid.Subject(BUNDLED[name].open(), Recipe()) for name in tables}
         return grid.grid_jobs(subjects, methods, n_seeds, tell_k=tell_k)
 
-    prepared = (matrix_key(session.recipe), session.recipe.marked) if open_table.keys() & tables else None
-    return measured(button, plan, methods, tables, n_seeds, tell_k, prepared)
+    prepared = (matrix_key(session.recipe), session.recipe.marked) if yours.keys() & tables else None
+    with _experiment("own", OWN_SEEDS, plan, methods, tables, tell_k, prepared) as runs:
+        if runs is not None:
+            _own_results(runs)
 
 
-def own_results(runs: Runs) -> None:
+def _choose_grid(yours: list[str]) -> tuple[list[str], list[str], bool]:
+    left, right = st.columns(2, gap="medium")
+    first = [METHODS[key].title for key in FIRST_METHODS]
+    methods = state.remembered(
+        left.multiselect, "Methods", first, options=list(grid.ENTRANTS), key="grid-methods", wrap=True
+    )
+    first = yours or [SAMPLES[key].title for key in FIRST_TABLES]
+    about = "The table that you open on the Cluster page is offered too, as it is now prepared."
+    tables = state.remembered(
+        right.multiselect,
+        "Tables",
+        first,
+        options=[*yours, *BUNDLED],
+        key="grid-tables",
+        wrap=True,
+        help=about,
+    )
+    about = "Otherwise a method chooses for itself, or gets the k with the best k-means silhouette."
+    tell_k = state.remembered(st.toggle, "Tell methods the true number of classes", True, help=about)
+    return methods, tables, tell_k
+
+
+def _own_results(runs: Runs) -> None:
     if exhibits := grid.grid_exhibits(runs):
         name = state.remembered(
             st.selectbox, "Score", next(iter(exhibits)), options=list(exhibits), key="grid-score", width=260
