@@ -10,7 +10,8 @@ from clusterlab.dashboard.analysis.profiles import CategoryProfile, NumberProfil
 from clusterlab.dashboard.analysis.run import Analysis
 from clusterlab.dashboard.analysis.wording import number, percent, short_name
 
-NOTABLE = 0.5  # standard deviations from the overall mean
+NOTABLE = 0.65  # standard deviations from the other rows
+SLIGHT = 0.2  # from the overall mean, as is EXTREME
 EXTREME = 1.75
 MOST_NAME_LENGTH = 80
 
@@ -43,7 +44,8 @@ def describe(analysis: Analysis) -> Description:
     numbers, categories = profile_columns(
         analysis.table, analysis.features, result.labels, analysis.row_labels, result.n_clusters
     )
-    names = _names([traits((*numbers, *categories), cluster) for cluster in range(result.n_clusters)])
+    shares = [size / (analysis.table.n_rows - analysis.n_left_out) for size in analysis.sizes]
+    names = _names([_telling(share, traits((*numbers, *categories), c)) for c, share in enumerate(shares)])
     if result.classes is not None and analysis.given is not None:
         given = analysis.given.names
         names = [given[code] if code >= 0 else name for code, name in zip(result.classes, names, strict=True)]
@@ -73,7 +75,8 @@ def _strength(profile: NumberProfile | CategoryProfile, cluster: int) -> tuple[f
 
 def _trait(profile: NumberProfile | CategoryProfile, cluster: int) -> Trait:
     strength, place = _strength(profile, cluster)
-    column = short_name(profile.column)
+    is_year = profile.column.isdecimal()
+    column = "in " * is_year + short_name(profile.column)
     if isinstance(profile, CategoryProfile):
         level, own, overall = profile.levels[place], profile.shares[cluster][place], profile.overall[place]
         fact = f"{profile.column} is {level} in {percent(own)} against {percent(overall)} overall"
@@ -82,13 +85,14 @@ def _trait(profile: NumberProfile | CategoryProfile, cluster: int) -> Trait:
     tag = f"{'very ' * (strength >= EXTREME)}{side} {column}"
     # Counts and flags often share their median with the table, and then only the mean tells them apart.
     kind, value, whole = ("median", profile.medians[cluster], profile.median)
-    if value == whole and strength >= NOTABLE:
+    if value == whole and strength >= SLIGHT:
         kind, value, whole = "mean", profile.means[cluster], profile.mean
     if value is None:
         return Trait(profile, 0.0, tag, f"no values of {profile.column}")
-    step = abs(value - whole) if strength >= NOTABLE else profile.spread
+    step = abs(value - whole) if strength >= SLIGHT else profile.spread
     own_text, whole_text = (_with_unit(number(figure, step=step), profile) for figure in (value, whole))
-    return Trait(profile, strength, tag, f"{kind} {profile.column} {own_text} against {whole_text} overall")
+    what = f"{kind} {'in ' * is_year}{profile.column}{':' * profile.column[-1].isdecimal()}"
+    return Trait(profile, strength, tag, f"{what} {own_text} against {whole_text} overall")
 
 
 def _with_unit(text: str, profile: NumberProfile) -> str:
@@ -99,15 +103,20 @@ def _with_unit(text: str, profile: NumberProfile) -> str:
 
 
 def sentence(share: float, own_traits: Sequence[Trait]) -> str:
-    telling = [trait for trait in own_traits[:3] if trait.strength >= NOTABLE] or own_traits[:1]
+    telling = _telling(share, own_traits) or own_traits[:1]
     return "; ".join([f"{percent(share).capitalize()} of rows", *(trait.fact for trait in telling)]) + "."
+
+
+def _telling(share: float, own_traits: Sequence[Trait]) -> list[Trait]:
+    """A large cluster is near the overall mean by its size alone, so it is set against the other rows."""
+    return [trait for trait in own_traits[:3] if trait.strength > NOTABLE * (1 - share) + 1e-9]
 
 
 def _names(all_traits: list[list[Trait]]) -> list[str]:
     """Two traits each; a third where two clusters would share a name; then a count."""
 
     def name(own: list[Trait], length: int) -> str:
-        text = ", ".join(trait.tag for trait in own[:length] if trait.strength >= NOTABLE) or "near average"
+        text = ", ".join(trait.tag for trait in own[:length]) or "near average"
         return text[0].upper() + text[1:]
 
     names = [name(own, 2) for own in all_traits]

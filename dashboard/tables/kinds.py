@@ -49,6 +49,8 @@ def _accepted_units(tally: Tally, decimal: Mark) -> tuple[str | None, tuple[str,
 
 
 def _as_numbers(tally: Tally, decimal: Mark) -> ColumnPlan | None:
+    if tally.count(lambda shape: shape.infinite) == tally.count(lambda shape: not shape.gap) > 0:
+        return ColumnPlan("number", "infinities only", decimal)
     unit, units = _accepted_units(tally, decimal)
     good = Tally({shape: n for shape, n in tally.items() if shape.fits(decimal) and shape.unit in units})
     # Numbers in the other style count for the kind, so that they are listed and not lost in a column of text.

@@ -13,7 +13,7 @@ from clusterlab.dashboard.tables.features import Features, FittedPreparation
 from clusterlab.dashboard.tables.fitting import error_sources, fit_encoders, upper_column
 from clusterlab.dashboard.tables.new_rows import in_terms_of, values_for
 from clusterlab.dashboard.tables.objects import pooled_variances
-from clusterlab.dashboard.tables.preparation import Assignment, Preparation, counted, quoted
+from clusterlab.dashboard.tables.preparation import Assignment, Preparation, counted, listed, quoted
 from clusterlab.dashboard.tables.profiles import Profile
 from clusterlab.dashboard.tables.replicates import grouping_in_use
 from clusterlab.dashboard.tables.roles import AS_SUGGESTED, study_columns
@@ -100,6 +100,11 @@ def _count_objects(rows: Rows) -> int:
 
 
 def _why_no_features(roles: Mapping[str, Assignment], profiles: Mapping[str, Profile]) -> str:
+    if unread := [name for name, p in profiles.items() if p.column.n_not_understood and p.n_distinct < 2]:
+        return (
+            f"No column can be clustered on: {listed(unread)} held infinities or other cells that are no "
+            "ordinary numbers. Replace those cells, or add a column that varies."
+        )
     if all(profile.n_distinct < 2 for profile in profiles.values()):
         return "Every column is constant, so nothing tells the rows apart. Add a column that varies."
     reasons = " ".join(f"{quoted(name)}: {roles[name].reason}" for name in list(roles)[:5])

@@ -1,10 +1,8 @@
 """Excel workbooks: choosing the sheet, and taking its cells."""
 
-import io
-import posixpath
 import zipfile
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from xml.etree import ElementTree
 
@@ -18,33 +16,20 @@ from clusterlab.dashboard.tables.footer import without_footer
 from clusterlab.dashboard.tables.header import find_layout
 from clusterlab.dashboard.tables.receipt import Receipt
 from clusterlab.dashboard.tables.records import Record
-from clusterlab.dashboard.tables.sizes import check_shape, check_unpacked
+from clusterlab.dashboard.tables.sheets import Extent, measure_xls, measure_xlsx
+from clusterlab.dashboard.tables.sizes import check_shape
 from clusterlab.dashboard.tables.table import ReadOptions
 
 _END_ROWS = 200  # looked at for the header and for the footer
-_CELL = r"<(?:\w+:)?c(?:\s[^>]*[^/>])?>"  # one that is not empty
-_UNCALCULATED = r"</f>(?:<v ?/>|<v></v>)?</c>"
 _MOSTLY_AIR = 100  # a sheet that spans this many times more cells than it fills
-
-
-@dataclass(frozen=True)
-class _Extent:
-    """What a sheet holds, as far as it can be known without loading it."""
-
-    n_cells: int = 0
-    n_numbers: int = 0
-    last_row: int = 0
-    last_column: int = 0
-    n_uncalculated: int = 0
-    is_hidden: bool = False
 
 
 def open_workbook(data: bytes, options: ReadOptions, receipt: Receipt, *, zipped: bool) -> Source:
     try:
-        extents = _measure_xlsx(data) if zipped else _measure_xls(data)
+        extents = measure_xlsx(data) if zipped else measure_xls(data)
         sheet = _choose_sheet(extents, options.sheet, receipt)
         _check_extent(sheet, extents[sheet])
-        typed, numbers = _load(data, sheet)
+        typed, numbers = _load(data, sheet, extents[sheet])
     except (
         fastexcel.FastExcelError,
         zipfile.BadZipFile,
@@ -92,7 +77,7 @@ def _block(typed: pl.DataFrame, numbers: pl.DataFrame, first_line: int) -> Block
     return Block(lines, text, lambda: typed, stored, is_last=True)
 
 
-def _load(data: bytes, sheet: str) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _load(data: bytes, sheet: str, extent: Extent) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Every cell as text, and the cells that are stored as numbers.
 
     The library rounds numbers when it gives them as text (1e-12 becomes 0), so they are loaded apart.
@@ -102,7 +87,7 @@ def _load(data: bytes, sheet: str) -> tuple[pl.DataFrame, pl.DataFrame]:
     if not words.width:
         raise UserError(f"The sheet {sheet} is empty. Choose a sheet that holds a table.")
     # As floats the library also gives truth values and text that it can parse, such as 0412 and 1.200.
-    is_stored = by_position(load(dtypes="boolean").to_polars())
+    is_stored = by_position((loaded := load(dtypes="boolean")).to_polars())
     text, value = pl.col("text"), pl.col("value")
     cells = pl.DataFrame(
         {"text": pl.concat(words), "value": pl.concat(floats), "stored": pl.concat(is_stored)}
@@ -111,12 +96,21 @@ def _load(data: bytes, sheet: str) -> tuple[pl.DataFrame, pl.DataFrame]:
         value=pl.when(pl.col("stored").is_not_null() & ~text.is_in(["true", "false"])).then(value)
     )
     shown = text.str.replace(r"^1899-12-31 (\d\d:)", "$1").str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
-    cells = cells.with_columns(text=pl.coalesce(value.cast(pl.String).str.strip_suffix(".0"), shown))
-    columns = list(cells.iter_slices(words.height))
-    return by_position(part["text"] for part in columns), by_position(part["value"] for part in columns)
+    sign = pl.lit("")
+    if extent.percentages:  # 12% is 12, as it is in the same table saved as CSV
+        rows, columns = pl.concat(extent.percentages)
+        places = (columns - loaded.available_columns()[0].absolute_index) * words.height + rows
+        is_percent = pl.int_range(pl.len()).is_in(places.filter(rows < words.height).implode())
+        cells = cells.with_columns(
+            pl.when(is_percent).then((value * 100).round_sig_figs(15)).otherwise(value)
+        )
+        sign = pl.when(is_percent).then(pl.lit("%")).otherwise(sign)
+    cells = cells.with_columns(text=pl.coalesce(value.cast(pl.String).str.strip_suffix(".0") + sign, shown))
+    parts = list(cells.iter_slices(words.height))
+    return by_position(part["text"] for part in parts), by_position(part["value"] for part in parts)
 
 
-def _choose_sheet(extents: dict[str, _Extent], chosen: str | None, receipt: Receipt) -> str:
+def _choose_sheet(extents: dict[str, Extent], chosen: str | None, receipt: Receipt) -> str:
     if chosen is not None:
         if chosen not in extents:
             raise UserError(
@@ -135,7 +129,7 @@ def _choose_sheet(extents: dict[str, _Extent], chosen: str | None, receipt: Rece
     return sheet
 
 
-def _check_extent(sheet: str, extent: _Extent) -> None:
+def _check_extent(sheet: str, extent: Extent) -> None:
     """A sheet is loaded as a full rectangle, so one far-away cell could take all the memory."""
     span = extent.last_row * extent.last_column
     if span > max(current_limits().max_cells / _MOSTLY_AIR, _MOSTLY_AIR * extent.n_cells):
@@ -145,74 +139,3 @@ def _check_extent(sheet: str, extent: _Extent) -> None:
             f"{variable_for('max_cells')}."
         )
     check_shape(max(0, extent.last_row - _END_ROWS), extent.last_column)
-
-
-def _measure_xls(data: bytes) -> dict[str, _Extent]:
-    """The old format holds at most 65,536 rows of 256 columns, so its sheets can be loaded to be measured."""
-    book, extents = fastexcel.read_excel(data), {}
-    for name in book.sheet_names:
-        sheet = book.load_sheet(name, header_row=None, dtypes="float")
-        n_numbers = sum(column.count() for column in sheet.to_polars())
-        is_hidden = sheet.visible != "visible"
-        extents[name] = _Extent(
-            sheet.height * sheet.width, n_numbers, sheet.height, sheet.width, 0, is_hidden
-        )
-    return extents
-
-
-def _measure_xlsx(data: bytes) -> dict[str, _Extent]:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
-            raise UserError(f"This file is {_what_archive(archive.namelist())}")
-        check_unpacked(sum(member.file_size for member in archive.infolist()))
-        if archive.testzip():  # also catches a member that is larger than it says
-            raise zipfile.BadZipFile
-        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-        paths = {
-            link.get("Id"): posixpath.normpath(posixpath.join("/xl", link.attrib["Target"]))[1:]
-            for link in links
-        }
-        extents = {}
-        for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind("{*}sheets/{*}sheet"):
-            link = next((value for key, value in sheet.attrib.items() if key.endswith("}id")), None)
-            extent = _measure_sheet(archive, paths[link])
-            extents[sheet.attrib["name"]] = replace(
-                extent, is_hidden=sheet.get("state", "visible") != "visible"
-            )
-        return extents
-
-
-def _what_archive(members: list[str]) -> str:
-    kinds = {
-        "content.xml": "an OpenDocument file. Save the table as xlsx or CSV.",
-        "xl/workbook.bin": "a binary workbook (xlsb). Save it as xlsx or CSV.",
-        "word/document.xml": "a Word document. Copy the table's cells and paste them.",
-    }
-    return next(
-        (what for member, what in kinds.items() if member in members), "a zip archive. Unpack it first."
-    )
-
-
-def _measure_sheet(archive: zipfile.ZipFile, path: str) -> _Extent:
-    extent, carried = _Extent(), b""
-    with archive.open(path) as file:
-        while piece := file.read(4_000_000):
-            whole, bracket, rest = (carried + piece).rpartition(b"<")
-            xml, carried = pl.Series([whole.decode(errors="replace")]), bracket + rest[-10_000:]
-            tags = xml.str.extract_all(_CELL).explode().drop_nulls()
-            rows = tags.str.extract(r"""\sr=["'][A-Za-z]+(\d+)""").cast(pl.Int64).drop_nulls()
-            letters = tags.str.extract(r"""\sr=["']([A-Za-z]+)""").drop_nulls().unique()
-            extent = _Extent(
-                extent.n_cells + len(tags),
-                extent.n_numbers + int((~tags.str.contains(r"""\st=["'][^n]""")).sum()),
-                max([extent.last_row, *rows.top_k(1)]),
-                max([extent.last_column, *map(_column_number, letters)]),
-                extent.n_uncalculated + xml.str.count_matches(_UNCALCULATED).item(),
-            )
-    return extent
-
-
-def _column_number(letters: str) -> int:
-    return sum(
-        (ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters.upper()))
-    )
