@@ -49,9 +49,9 @@ def _switch(variable: str) -> bool:
     return Path(__file__).is_relative_to("/mount/src")
 
 
-def listen_on(address: str | None) -> None:
+def listen_on(address: str) -> None:
     """A server that other computers can reach is a hosted one, unless CLUSTERLAB_HOSTED says otherwise."""
-    if not re.fullmatch(r"localhost|::1|127(\.\d+){3}", address or ""):
+    if not re.fullmatch(r"localhost|::1|127(\.\d+){3}", address):
         os.environ.setdefault("CLUSTERLAB_HOSTED", "1")
 
 

@@ -7,7 +7,9 @@ from typing import Any
 
 import click
 
+from clusterlab.dashboard import allocators
 from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.limits import current_limits, listen_on
 
 APP = Path(__file__).resolve().parent.parent / "app.py"
 COMMANDS = ("inspect", "run", "apply", "methods", "experiments")
@@ -49,7 +51,11 @@ class Commands(click.Group):
 def main(context: click.Context, host: str, port: int | None) -> None:
     """Find the groups in a table. With no command, serve the dashboard."""
     if context.invoked_subcommand is None:
+        allocators.configure()
         from streamlit.web.cli import main as streamlit
 
-        ports = ["--server.port", str(port)] if port else []
-        sys.exit(streamlit(["run", str(APP), "--server.address", host, *ports], prog_name="streamlit"))
+        listen_on(host)
+        # The uploader's own limit is checked in the browser only.
+        options = {"address": host, "port": port, "maxUploadSize": current_limits().max_megabytes}
+        flags = [f"--server.{name}={value}" for name, value in options.items() if value is not None]
+        sys.exit(streamlit(["run", str(APP), *flags], prog_name="streamlit"))

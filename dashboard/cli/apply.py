@@ -55,7 +55,7 @@ def apply(
 ) -> None:
     """Give the rows of FILE the clusters of a saved ANALYSIS. FILE may be of any length."""
     refuse_overwriting([path for path in (analysis, file, before) if path], [out])
-    saved = from_bytes(read_bytes(analysis))
+    saved = from_bytes(read_bytes(analysis), with_rows=bool(id_column and not before))
     model, summary = saved.model, saved.account.summary
     if model is None:
         raise UserError("This file holds a summary and no model. Save the analysis again from its table.")

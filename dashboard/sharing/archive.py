@@ -57,14 +57,15 @@ def to_bytes(saved: Saved) -> bytes:
     return file.getvalue()
 
 
-def from_bytes(data: bytes) -> Saved:
+def from_bytes(data: bytes, *, with_rows: bool = True) -> Saved:
+    """Without `with_rows`, any data in the file is left packed."""
     check_bytes(len(data))
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             parts = _Parts(archive)
             document = json.loads(parts.read(DOCUMENT, swells=JSON_SWELLS))
             _check_version(document.pop("format"), document.pop("version"))
-            saved: Saved = unpack(document, Saved, parts.fetch)
+            saved: Saved = unpack(document if with_rows else document | {"rows": None}, Saved, parts.fetch)
         check_consistent(saved)
     except (UserError, MemoryError):
         raise

@@ -10,7 +10,7 @@ from clusterlab.dashboard.analysis.views import View, natural_columns, view_of
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.sharing.privacy import LEAST_ROWS
 
-MOST_PER_BUBBLE = 3 * LEAST_ROWS  # in a small table
+MOST_PER_BUBBLE = 2 * LEAST_ROWS + 3  # in a small table
 N_BUBBLES = 150  # about as many in a large one
 
 

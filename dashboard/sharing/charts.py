@@ -24,7 +24,8 @@ def bubble_map(bubbles: Bubbles, names: Sequence[str]) -> go.Figure | None:
     chart = maps.cluster_map(dots, labels, numbered(names), height=420)
     drawn = np.minimum(labels, maps.MOST_DRAWN_APART)
     for trace, cluster in zip(chart.data, np.unique(drawn), strict=True):
-        trace.marker.size = 4 + 16 * np.sqrt(counts[drawn == cluster] / counts.max())
+        sizes = 4 + 16 * np.sqrt(counts[drawn == cluster] / counts.max())
+        trace.update(marker={"size": sizes, "opacity": 1, "line": {"width": 0}})
     return chart.update_layout(dragmode="zoom")
 
 

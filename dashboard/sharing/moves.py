@@ -45,12 +45,12 @@ def find_column(table: Table, column: str) -> str | None:
 
 
 def _ids(table: Table, column: str, which: str) -> pl.Series:
-    """Hashes of the IDs as typed, in which 0412 is not 412 but 7.0 is 7."""
+    """Hashes of the IDs as typed. A spreadsheet may have saved 007 as 7 or 7.0, so those are one ID."""
     name = find_column(table, column)
     if name is None:
         raise UserError(
             f"The {which} rows have no column {quoted(column)}. "
             f"Choose an ID among {listed(list(table.columns), 12)}."
         )
-    text = table.cells().get_column(name).str.strip_chars().str.replace(r"^(\d+)[.,]0$", "$1")
+    text = table.cells().get_column(name).str.strip_chars().str.replace(r"^0*(\d+)(?:[.,]0)?$", "$1")
     return text.hash().set(text.fill_null("") == "", None)

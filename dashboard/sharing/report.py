@@ -90,7 +90,8 @@ def _differences(summary: Summary) -> list[Chart]:
         ("Columns not clustered on", False),
     ):
         if portrait.most_separating(summary, features=features):
-            charts.append(Chart(title, portrait.separation_bars(summary, features=features)))
+            bars = portrait.separation_bars(summary, features=features)
+            charts.append(Chart(title, bars.update_xaxes(range=[0, 1.15])))
     for profile in sorted(summary.categories, key=lambda profile: -profile.separation)[:MOST_CATEGORY_CHARTS]:
         charts.append(Chart(f"{profile.column} by cluster", portrait.category_shares(summary, profile)))
     return charts

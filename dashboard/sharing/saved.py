@@ -31,6 +31,7 @@ class Rows:
     method: str
     parameters: Mapping[str, Value]
     clustering: Clustering
+    seconds: float
     given: Classes | None
     suggested_names: tuple[str, ...]
 
@@ -65,6 +66,7 @@ def freeze(
         method=analysis.method.key,
         parameters=analysis.parameters,
         clustering=analysis.clustering,
+        seconds=analysis.seconds,
         given=analysis.given,
         suggested_names=description_of(workspace, analysis).suggested_names,
     )
@@ -92,7 +94,9 @@ def thaw(saved: Saved) -> tuple[Workspace, Analysis, dict[int, str]] | None:
         )
     method = find_method(rows.method)
     parameters = method.checked(rows.parameters)
-    analysis = Analysis(table, recipe, features, method, parameters, rows.clustering, given=rows.given)
+    analysis = Analysis(
+        table, recipe, features, method, parameters, rows.clustering, rows.seconds, rows.given
+    )
 
     workspace = Workspace(rows.file, summary.source)
     workspace.keep(table, "table", recipe.reading)

@@ -21,6 +21,7 @@ from clusterlab.dashboard.limits import MEGABYTE, current_limits, variable_for
 
 DAY = 86_400
 DRAFT_SECONDS = 3600  # an older draft was left by a server that died
+LEAST_BYTES = 100_000  # that a link counts as, which bounds the number of files
 LARGEST_SHARE = 0.1  # of the store, for one link
 GONE = "This link does not exist. It may have been deleted, have expired, or be mistyped."
 
@@ -120,7 +121,7 @@ def _files_of(token: str) -> list[Path]:
 def _bytes_in_use() -> int:
     while True:
         with suppress(FileNotFoundError):  # another server renamed its draft meanwhile
-            return sum(path.lstat().st_size for path in _entries())
+            return sum(max(path.lstat().st_size, LEAST_BYTES) for path in _entries())
 
 
 @contextmanager

@@ -30,6 +30,8 @@ def receive() -> None:
         _follow(query)
     elif query != state.session().address and query:  # another file is open by now
         st.query_params.clear()
+    if not visit.has_arrived:
+        store.sweep()
     visit.has_arrived = True
 
 

@@ -1,6 +1,7 @@
 """What surrounds every page: its place in the navigation, and what happens when it cannot go on."""
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
 
 import streamlit as st
@@ -34,13 +35,14 @@ def page(name: str) -> StreamlitPage:
 def run(current: StreamlitPage) -> None:
     st.logo(ICON, size="large")
     state.begin_click()
-    listen_on(st.get_option("server.address"))
-    memory.give_back_after_leaving()
+    if (address := st.get_option("server.address")) is not None:
+        listen_on(address)
+    memory.look_after_session()
     try:
         arrival.receive()
         current.run()
     except NeedsChoice as doubt:
-        _ask(doubt)
+        ask(doubt, state.change_reading)
     except UserError as error:
         problem(error)
         if current.title != "Prepare" and state.session().workspace is not None:
@@ -55,8 +57,9 @@ def run(current: StreamlitPage) -> None:
         problem(UserError("Clusterlab met a fault of its own. Your file is unchanged; try other settings."))
 
 
-def _ask(doubt: NeedsChoice) -> None:
+def ask(doubt: NeedsChoice, change: Callable[..., None]) -> None:
+    """`change` gets the answer, under the name of its reading option."""
     st.warning(literal(str(doubt)), icon=":material/help:")
     with st.container(horizontal=True):
         for value, meaning in doubt.choices.items():
-            st.button(literal(meaning), on_click=state.change_reading, kwargs={doubt.option: value})
+            st.button(literal(meaning), on_click=change, kwargs={doubt.option: value})

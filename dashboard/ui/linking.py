@@ -8,7 +8,7 @@ from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.limits import current_limits, disk_is_temporary
 from clusterlab.dashboard.sharing import store
 from clusterlab.dashboard.sharing.address import to_query
-from clusterlab.dashboard.sharing.archive import to_bytes
+from clusterlab.dashboard.sharing.archive import from_bytes, to_bytes
 from clusterlab.dashboard.sharing.saved import Saved
 from clusterlab.dashboard.ui import sending, state
 from clusterlab.dashboard.ui.text import note, problem
@@ -23,13 +23,17 @@ def link_card(live: sending.Live) -> None:
     with_rows = sending.wants_rows("Include the rows in the link")
     if st.button("Create a link", icon=":material/add_link:"):
         saved = live.saved(with_rows=True) if with_rows else Saved(live.account(with_rows=False))
+        links = state.visit().links  # now, since another click can end the run at any use of the state
         try:
-            link = store.create(to_bytes(saved))
+            content = to_bytes(saved)
+            from_bytes(content)  # a link that this server's limits would not open is not made
+            link = store.create(content)
         except UserError as error:
             problem(error)
         else:
             holds = "with every row" if with_rows else "summaries only"
-            state.visit().links[link] = f"{live.workspace.name} · {holds} · until {link.expires}"
+            links[link] = f"{live.workspace.name} · {holds} · until {link.expires}"
+            st.toast("Your link is ready, below the cards.")
 
 
 def own_links() -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -23,7 +24,7 @@ from clusterlab.dashboard.sharing.shift import Shift
 from clusterlab.dashboard.tables.export import to_csv, with_results
 from clusterlab.dashboard.tables.read import read_table
 from clusterlab.dashboard.tables.table import NeedsChoice, ReadOptions
-from clusterlab.dashboard.ui import show, state
+from clusterlab.dashboard.ui import frame, show, state
 from clusterlab.dashboard.ui.text import literal, note, problem
 from clusterlab.dashboard.ui.work import working
 
@@ -55,20 +56,16 @@ def new_rows(model: Callable[[], Model], summary: Summary, analysis: Analysis | 
             key = (analysis and analysis.key, summary.names, session.new_reading)
             scored = file.remember(score, "scored", *key)
     except NeedsChoice as doubt:
-        _ask(doubt)
+        frame.ask(doubt, _change_reading)
     except UserError as error:
         problem(error)
     else:
         _outcome(file, scored, summary, analysis)
 
 
-def _ask(doubt: NeedsChoice) -> None:
-    st.warning(literal(str(doubt)), icon=":material/help:")
-    for value, meaning in doubt.choices.items():
-        if st.button(literal(meaning)):
-            session = state.session()
-            session.new_reading = replace(session.new_reading, **{doubt.option: value})  # type: ignore[arg-type]
-            st.rerun()
+def _change_reading(**changes: Any) -> None:
+    session = state.session()
+    session.new_reading = replace(session.new_reading, **changes)
 
 
 def _outcome(file: Workspace, scored: Scored, summary: Summary, analysis: Analysis | None) -> None:
@@ -84,11 +81,10 @@ def _outcome(file: Workspace, scored: Scored, summary: Summary, analysis: Analys
             show.file_name(file, "-scored.csv"),
             type="primary",
         )
-    shares, moves = st.columns([3, 2], gap="medium") if shift.moves else (st.container(), st.empty())
+    shares, moves = st.columns([2, 1], gap="medium") if shift.moves else (st.container(), st.empty())
     with shares:
         _shares(shift)
-        for text in (*table.notes, *shift.notes()):
-            note(text)
+        note(" ".join([*table.notes, *shift.notes()]))
     if shift.moves:
         with moves:
             show.chart(moves_grid(shift), "Rows by their cluster before and now")
@@ -109,9 +105,9 @@ def _earlier(file: Workspace, scored: Scored, analysis: Analysis) -> Earlier | N
 
 
 def _shares(shift: Shift) -> None:
-    bar = partial(st.column_config.ProgressColumn, format="%.1f%%", min_value=0, max_value=100)
+    bar = partial(st.column_config.ProgressColumn, format="%.1f%%", min_value=0, max_value=100, width=125)
     show.table(
-        shift.shares().with_columns(pl.col("before", "now") * 100),
+        shift.shares().select("cluster", pl.col("before", "now") * 100, "rows", "name"),
         column_config={
             "cluster": st.column_config.NumberColumn("Cluster"),
             "name": "Name",

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import streamlit as st
+from streamlit.runtime.app_session import AppSession
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.state import SessionState
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from clusterlab.dashboard.analysis.recipe import Recipe
@@ -68,6 +70,11 @@ def open_summary(saved: Saved) -> None:
 def visit() -> Visit:
     current: Visit = st.session_state.setdefault("visit", Visit())
     return current
+
+
+def erase(closed: AppSession) -> None:
+    """Streamlit holds on to the last session that it served. `clear` would leave the widgets' callbacks."""
+    SessionState.__init__(closed.session_state)
 
 
 def set_recipe(recipe: Recipe) -> None:

@@ -153,6 +153,12 @@ def test_who_moved_comes_from_the_saved_data_or_the_earlier_file(apply, saved, t
     assert '"nobody"' in apply(saved, new, "--id", "nobody", "--before", tmp_path / "old.csv")[1]
 
 
+def test_an_id_is_found_again_after_a_spreadsheet_dropped_its_zeros(apply):
+    first = people().with_columns(id=pl.int_range(150).cast(pl.String).str.zfill(4))
+    out, _ = apply(saved_bytes(first, with_rows=True), first.cast({"id": pl.Float64}), "--id", "id")
+    assert out["cluster_before"].to_list() == out["cluster"].to_list()
+
+
 def test_a_choice_about_the_first_file_holds_where_it_fits(apply):
     table = people().select(FEATURES)
     prefaced = b"x,y,z\n1,2,3\n" + table.write_csv().encode()

@@ -128,7 +128,7 @@ def test_a_plain_run_does_not_import_what_sharing_needs():
         ("127.0.0.1", {}, False),
         ("localhost", {}, False),
         ("0.0.0.0", {}, True),
-        (None, {}, True),
+        ("", {}, True),
         ("0.0.0.0", {"CLUSTERLAB_HOSTED": "0"}, False),
         ("127.0.0.1", {"CLUSTERLAB_HOSTED": "1"}, True),
     ],

@@ -85,7 +85,8 @@ def test_a_failing_disk_is_reported_without_its_path(store_folder):
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
 def test_a_process_killed_while_writing_leaves_no_link_and_its_draft_is_swept(store_folder, monkeypatch):
     code = (
-        "import os; from clusterlab.dashboard.sharing import store; print(store.create(b'whole').token, flush=True);"
+        "import os; from clusterlab.dashboard.sharing import store;"
+        "print(store.create(b'whole').token, flush=True);"
         "os.fsync = lambda file: os.kill(os.getpid(), 9); store.create(b'half')"
     )
     ended = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)

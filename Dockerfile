@@ -1,0 +1,13 @@
+FROM python:3.11-slim
+
+COPY . /src
+RUN pip install --no-cache-dir /src \
+    && rm -r /src \
+    && useradd --create-home --uid 1000 clusterlab \
+    && install -d -m 700 -o clusterlab /links
+
+USER clusterlab
+ENV CLUSTERLAB_STORE=/links STREAMLIT_SERVER_HEADLESS=true
+VOLUME /links
+EXPOSE 8501
+CMD ["clusterlab", "--host", "0.0.0.0", "--port", "8501"]

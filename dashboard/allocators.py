@@ -1,0 +1,22 @@
+"""Making the memory allocators hand freed memory back to the system, which on Linux they are slow to do."""
+
+import ctypes
+import os
+import platform
+
+IS_GLIBC = platform.libc_ver()[0] == "glibc"
+M_ARENA_MAX = -8
+
+
+def configure() -> None:
+    """Call it before any thread starts, and before polars is imported."""
+    if IS_GLIBC:
+        # Each click runs on a new thread, and a thread's own arena is never trimmed to the end.
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+        # Otherwise polars' allocator tidies up only while it is in use.
+        os.environ.setdefault("_RJEM_MALLOC_CONF", "background_thread:true")
+
+
+def trim() -> None:
+    if IS_GLIBC:
+        ctypes.CDLL(None).malloc_trim(0)
