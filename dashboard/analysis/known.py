@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from clusterlab.core.arrays import Ints
 from clusterlab.core.methods.guided import keep_share
 from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.tables.cells import as_labels
 from clusterlab.dashboard.tables.features import Features
 
 MOST_CLASSES = 200
@@ -26,12 +26,6 @@ def column_with_role(features: Features, role: str) -> str | None:
     return next((name for name, assignment in features.roles.items() if assignment.role == role), None)
 
 
-def as_text(values: pl.Series) -> pl.Series:
-    """Values as labels: 3 rather than 3.0, and a date without a time of midnight."""
-    text = values.cast(pl.String)
-    return text if values.dtype == pl.String else text.str.replace(r"( 00:00:00)?\.0+$", "")
-
-
 def known_classes(features: Features) -> Classes | None:
     """The class column, if there is one with a workable number of classes."""
     column = column_with_role(features, "class")
@@ -45,7 +39,7 @@ def known_classes(features: Features) -> Classes | None:
     known = (features.object_of_row >= 0) & (row_codes >= 0)
     codes = np.full(len(features.matrix), -1)
     codes[features.object_of_row[known]] = row_codes[known]
-    return Classes(codes, tuple(as_text(levels)))
+    return Classes(codes, tuple(as_labels(levels)))
 
 
 def given_labels(

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from clusterlab.core.arrays import Floats, Ints, cluster_means, cluster_sizes
-from clusterlab.dashboard.analysis.known import as_text
+from clusterlab.dashboard.tables.cells import as_labels
 from clusterlab.dashboard.tables.features import Features
 from clusterlab.dashboard.tables.table import Table
 
@@ -145,7 +145,7 @@ def _category_profile(features: Features, name: str, row_labels: Ints, n_cluster
         column=name,
         is_feature=name in features.sources,
         separation=_association(counts[:-1]),
-        levels=tuple(as_text(levels)),
+        levels=tuple(as_labels(levels)),
         overall=tuple((counts.sum(axis=0)[:-1] / max(counts.sum(), 1)).tolist()),
         shares=tuple(tuple(row) for row in shares[:-1, :-1].tolist()),
     )

@@ -4,9 +4,10 @@ import numpy as np
 import polars as pl
 
 from clusterlab.core.arrays import Floats, Ints
-from clusterlab.dashboard.analysis.known import as_text, column_with_role
+from clusterlab.dashboard.analysis.known import column_with_role
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.workspace import Workspace
+from clusterlab.dashboard.tables.cells import as_labels
 from clusterlab.dashboard.tables.features import Features
 
 
@@ -47,7 +48,7 @@ def name_objects(workspace: Workspace, recipe: Recipe, objects: Ints) -> list[st
     """The matrix rows by their identifier, or else by their place in the table."""
     features = workspace.features(recipe)
     rows, grouping = first_rows(features)[objects], features.fitted.grouping
-    places = [f"row {row + 1:,}" for row in rows.tolist()]
+    places = [f"row {row + 1}" for row in rows.tolist()]
     column = grouping.group_by if grouping else column_with_role(features, "identifier")
     if column is None:
         return places
@@ -55,7 +56,7 @@ def name_objects(workspace: Workspace, recipe: Recipe, objects: Ints) -> list[st
     values = table.columns[column].values
     if table.columns[column].code_like:  # as a number, 0412 would lose its zero
         values = workspace.remember(lambda: table.cells().get_column(column), "typed", column, recipe.reading)
-    names = as_text(values.gather(rows)).to_list()
+    names = as_labels(values.gather(rows)).to_list()
     if grouping and grouping.group_cut:
         names = [name and name.rsplit(grouping.group_cut, 1)[0] for name in names]
     return [name or place for name, place in zip(names, places, strict=True)]

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from clusterlab.core.arrays import Flags, Floats, Ints
-from clusterlab.dashboard.analysis.known import as_text
 from clusterlab.dashboard.analysis.profiles import CategoryProfile, NumberProfile
+from clusterlab.dashboard.tables.cells import as_labels
 
 MOST_CONDITIONS = 3
 MOST_COLUMNS = 10
@@ -30,7 +30,7 @@ class Condition:
 
     def holds(self, values: pl.Series) -> Flags:
         if self.relation == "is":
-            met = as_text(values) == self.value
+            met = as_labels(values) == self.value
         else:
             met = values > self.value if self.relation == ">" else values <= self.value
         return met.fill_null(False).to_numpy()

@@ -5,6 +5,9 @@ import re
 from collections.abc import Sequence
 
 
+CLOSING_UNIT = re.compile(r"(?<=\w\w\w)(\s+[(\[][^()\[\]]*[)\]]|_(mm|cm|km|g|kg|usd|eur|pct))$")
+
+
 def rounded(value: float, digits: int = 3) -> float:
     return float(f"{value:.{digits}g}")
 
@@ -46,5 +49,5 @@ def joined(parts: Sequence[str], most: int = 8) -> str:
 
 def short_name(column: str) -> str:
     """A column's name without its closing unit, for use in a cluster's name."""
-    words = re.sub(r"(?<=\w\w\w)\s+[(\[][^()\[\]]*[)\]]$", "", column).replace("_", " ").strip() or column
+    words = CLOSING_UNIT.sub("", column).replace("_", " ").strip() or column
     return words if len(words) <= 30 else f"{words[:20]}…{words[-9:]}"

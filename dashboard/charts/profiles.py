@@ -19,6 +19,8 @@ from clusterlab.dashboard.charts.theme import (
     shape_of,
 )
 
+MOST_SIZES = 20
+
 
 def bars(
     names: Sequence[str],
@@ -53,12 +55,12 @@ def bars(
 
 def size_bars(sizes: Sequence[int], n_noise: int) -> go.Figure:
     """The largest clusters, and the noise."""
-    shown = dict(enumerate(sizes[:20])) | ({-1: n_noise} if n_noise else {})
+    shown = dict(enumerate(sizes[:MOST_SIZES])) | ({-1: n_noise} if n_noise else {})
     clusters, counts = list(shown), list(shown.values())
     return bars(
         [f"Cluster {cluster + 1}" if cluster >= 0 else "Noise" for cluster in clusters],
         counts,
-        title="Rows",
+        title="Rows" if len(sizes) <= MOST_SIZES else f"Rows in the largest {MOST_SIZES} of {len(sizes):,}",
         texts=[f"{count:,} ({count / (sum(sizes) + n_noise):.0%})" for count in counts],
         colors=[color_of(cluster) for cluster in clusters],
     )

@@ -12,12 +12,12 @@ import polars as pl
 from clusterlab.core.arrays import cluster_sizes
 from clusterlab.dashboard.analysis.cards import Card
 from clusterlab.dashboard.analysis.describe import sentence, traits
-from clusterlab.dashboard.analysis.known import as_text
 from clusterlab.dashboard.analysis.profiles import CategoryProfile, NumberProfile
 from clusterlab.dashboard.analysis.rows import first_rows
 from clusterlab.dashboard.analysis.run import Analysis
 from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.analysis.wording import rounded
+from clusterlab.dashboard.tables.cells import as_labels
 from clusterlab.dashboard.tables.column_names import hints_of
 
 LEAST_ROWS = 5
@@ -65,7 +65,7 @@ def without_rows(summary: Summary, analysis: Analysis, edits: Mapping[int, str])
 
 
 def _common_levels(profile: CategoryProfile, values: pl.Series) -> CategoryProfile:
-    counts = dict(as_text(values).alias("level").value_counts().rows())
+    counts = dict(as_labels(values).alias("level").value_counts().rows())
     kept = [place for place, level in enumerate(profile.levels) if counts.get(level, 0) >= LEAST_ROWS]
     return replace(
         profile,

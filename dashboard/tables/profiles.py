@@ -8,6 +8,7 @@ import polars as pl
 from clusterlab.core.arrays import Floats
 from clusterlab.dashboard.tables.encoders import MILLISECONDS_PER_DAY
 from clusterlab.dashboard.tables.missing_codes import find_missing_codes, without_codes
+from clusterlab.dashboard.tables.spellings import with_one_spelling
 from clusterlab.dashboard.tables.table import Column
 
 # The share of a column, at each end, that may be stray values. More than this is a group.
@@ -57,7 +58,7 @@ def as_numbers(values: pl.Series) -> Floats:
 
 
 def profile_column(column: Column, *, missing_codes: bool) -> Profile:
-    values = column.values
+    values = with_one_spelling(column.values) if column.kind == "category" else column.values
     n_present = len(values) - values.null_count()
     if column.kind not in ("number", "date") or not n_present:
         return Profile(column, values, n_present, values.n_unique() - values.has_nulls())

@@ -26,6 +26,7 @@ def fitting_steps(
     steps = [
         *_columns_set_aside(features, preparation, reduced),
         *_missing_codes(table, features, preparation),
+        *_spellings(table, features),
         *_gaps(features, preparation),
         *_conversions(features, preparation),
     ]
@@ -93,6 +94,12 @@ def _missing_codes(table: Table, features: Features, preparation: Preparation) -
         cells = sum(features.values[n].null_count() - table.columns[n].values.null_count() for n in found)
         text = f"Read {codes} as missing in {listed(list(found))} ({counted(cells, 'cell')})."
         yield Step(text, replace(preparation, missing_codes=False))
+
+
+def _spellings(table: Table, features: Features) -> Iterator[Step]:
+    categories = [name for name, column in table.columns.items() if column.kind == "category"]
+    if names := [name for name in categories if features.values[name] is not table.columns[name].values]:
+        yield Step(f"Took spellings such as Yes, yes and YES as one category in {listed(names)}.")
 
 
 def _gaps(features: Features, preparation: Preparation) -> Iterator[Step]:
