@@ -4,18 +4,15 @@ import io
 import json
 import subprocess
 import tempfile
-import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-import psutil
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.timing import Row
+from benchmarks.timing import Row, watching
 from tests.browser.driver import COMMAND, Visitor, chromium, serve
 
 MOST_MEGABYTES = 1000
@@ -37,24 +34,6 @@ def make_table(n_rows: int, n_groups: int, seed: int) -> tuple[pl.DataFrame, np.
     centers = 12 * np.linalg.qr(np.random.default_rng(n_groups).normal(size=(N_COLUMNS, N_COLUMNS)))[0]
     values = pl.DataFrame((centers[groups] + rng.standard_normal((n_rows, N_COLUMNS))).round(3))
     return values.select(pl.format(f"t{seed}-{{}}", pl.int_range(n_rows)).alias("id"), pl.all()), groups
-
-
-@contextmanager
-def watching(pid: int) -> Iterator[list[float]]:
-    """The process's resident megabytes, every hundredth of a second."""
-    readings: list[float] = []
-    process, done = psutil.Process(pid), threading.Event()
-
-    def watch() -> None:
-        with suppress(psutil.Error):
-            while not done.wait(0.01):
-                readings.append(process.memory_info().rss / 1e6)
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield readings
-    finally:
-        done.set()
 
 
 def many_visitors(folder: Path, n_visitors: int = 10, n_rows: int = 100_000) -> Iterator[Row]:

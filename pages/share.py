@@ -49,7 +49,8 @@ if live is not None:
         live.account(with_rows=True).summary,
         live.analysis,
     )
-elif saved is not None and (model := saved.model) is not None:
+elif saved is not None and saved.model is not None:
+    model = saved.model
     scoring.new_rows(lambda: model, account.summary, None)
 else:
     st.caption("This copy holds summaries and no model. To score new rows, ask its author for a saved file.")

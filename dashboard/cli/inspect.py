@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -28,7 +29,7 @@ def inspect(file: Path, reading: ReadOptions, as_json: bool) -> None:
         for name, profile in profiles.items()
         if profile.codes
     ]
-    columns = [
+    columns: list[dict[str, Any]] = [
         {
             "name": name,
             "kind": column.kind,

@@ -1,6 +1,7 @@
 """`clusterlab run`: cluster a file."""
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
@@ -31,6 +32,8 @@ from clusterlab.dashboard.tables.export import to_csv, to_xlsx
 from clusterlab.dashboard.tables.preparation import ErrorKind, Gaps, Preparation
 from clusterlab.dashboard.tables.table import ReadOptions
 
+Command = Callable[..., None]
+
 
 def _pairs(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
     for text in texts:
@@ -39,7 +42,7 @@ def _pairs(context: click.Context, option: click.Parameter, texts: tuple[str, ..
     return dict(text.rsplit("=", 1) for text in texts)
 
 
-def _pair_option(*names: str, metavar: str, help: str) -> Any:
+def _pair_option(*names: str, metavar: str, help: str) -> Callable[[Command], Command]:
     return click.option(*names, multiple=True, callback=_pairs, metavar=metavar, help=f"{help} Repeatable.")
 
 
@@ -129,7 +132,7 @@ def _share(
 def _report(workspace: Workspace, analysis: Analysis) -> dict[str, Any]:
     finding, description = finding_of(workspace, analysis), description_of(workspace, analysis)
     result, n_clustered = analysis.clustering, analysis.table.n_rows - analysis.n_left_out
-    profiles, dropped = (*description.numbers, *description.categories), dropped_columns(analysis)
+    dropped = dropped_columns(analysis)
     return {
         "method": analysis.method.key,
         "k": result.n_clusters,
@@ -146,7 +149,7 @@ def _report(workspace: Workspace, analysis: Analysis) -> dict[str, Any]:
         "features": [name for name in dict.fromkeys(analysis.features.sources) if name not in dropped],
         "names": description.suggested_names,
         "sentences": [
-            sentence(size / n_clustered, traits(profiles, cluster))
+            sentence(size / n_clustered, traits([*description.numbers, *description.categories], cluster))
             for cluster, size in enumerate(analysis.sizes)
         ],
         "against_class": {name.lower(): score for name, score in class_scores(analysis).items()},

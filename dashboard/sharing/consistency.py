@@ -81,7 +81,7 @@ def _rows(rows: Rows, k: int, width: int) -> Iterator[bool]:
         (result.feature_weights, (width,)),
         (result.importance, (width,)),
         (result.classes, (k,)),
-        (given and given.codes, (n,)),
+        (None if given is None else given.codes, (n,)),
     ]
     yield all(array is None or array.shape == shape for array, shape in shapes)
     yield given is None or given.codes.max() < len(given.names)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import fields, is_dataclass
 from functools import cache
 from types import UnionType
-from typing import Any, Union, get_args, get_origin, get_type_hints
+from typing import Any, Union, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter
@@ -26,12 +26,12 @@ def pack(value: Any, hint: Any, set_apart: Callable[[Part], dict[str, Any]]) -> 
     """JSON data. `set_apart` stores an array or bytes, and gives what stands in its place."""
     if isinstance(value, Part):
         return set_apart(value)
-    if not (is_dataclass(value) and _holds_parts(type(value))):
+    cls: Any = type(value)
+    if not _holds_parts(cls):
         plain = value.item() if isinstance(value, np.generic) else value
         return json.loads(_adapter(_plain_options(hint)).dump_json((plain,)))[0]
-    kind = {"kind": kind_of(type(value))} if isinstance(value, FAMILIES) else {}
-    hints = _hints(type(value))
-    return kind | {name: pack(getattr(value, name), hint, set_apart) for name, hint in hints.items()}
+    kind = {"kind": kind_of(cls)} if isinstance(value, FAMILIES) else {}
+    return kind | {name: pack(getattr(value, name), hint, set_apart) for name, hint in _hints(cls).items()}
 
 
 def unpack(data: Any, hint: Any, fetch: Callable[[dict[str, Any]], Part]) -> Any:
@@ -39,8 +39,8 @@ def unpack(data: Any, hint: Any, fetch: Callable[[dict[str, Any]], Part]) -> Any
     special = [option for option in _options(hint) if _holds_parts(option)]
     if not special or not isinstance(data, dict):
         return _adapter(_plain_options(hint)).validate_python((data,))[0]
-    wanted = special[0]
-    if not is_dataclass(wanted):
+    wanted: Any = special[0]
+    if wanted is bytes or get_origin(wanted) is np.ndarray:
         return _checked_part(fetch(data), wanted)
     data = dict(data)
     if issubclass(wanted, FAMILIES):
@@ -53,7 +53,7 @@ def kind_of(cls: type) -> str:
     return str(getattr(cls, "kind", cls.__name__))
 
 
-def family_of(cls: type) -> Iterator[type]:
+def family_of(cls: type[object]) -> Iterator[type]:
     """The class and all that derive from it, without the rules that only serve as a base."""
     if "kind" in vars(cls) or not issubclass(cls, Rule):
         yield cls
@@ -81,7 +81,7 @@ def _hints(cls: Any) -> dict[str, Any]:
 def _holds_parts(hint: Any) -> bool:
     if hint is bytes or hint in FAMILIES or get_origin(hint) is np.ndarray:
         return True
-    inner = _hints(hint).values() if is_dataclass(hint) else ()
+    inner = _hints(cast(Any, hint)).values() if is_dataclass(hint) else ()
     return any(_holds_parts(option) for field in inner for option in _options(field))
 
 

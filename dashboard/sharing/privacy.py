@@ -54,7 +54,7 @@ def without_rows(summary: Summary, analysis: Analysis, edits: Mapping[int, str])
 
     names = [
         name
-        if edits.get(cluster, "").strip() or _same_tags(everything, tellable[cluster], cluster)
+        if edits.get(cluster, "").strip() or _may_be_named(analysis, everything, tellable[cluster], cluster)
         else f"Cluster {cluster + 1}"
         for cluster, name in enumerate(summary.names)
     ]
@@ -105,10 +105,15 @@ def _blurred(profile: NumberProfile, shown: list[bool]) -> NumberProfile:
     )
 
 
-def _same_tags(everything: list[Profile], tellable: list[Profile], cluster: int) -> bool:
-    """Whether the cluster's suggested name says nothing that is withheld."""
-    before, after = ([trait.tag for trait in traits(some, cluster, 3)] for some in (everything, tellable))
-    return before == after
+def _may_be_named(
+    analysis: Analysis, everything: list[Profile], tellable: list[Profile], cluster: int
+) -> bool:
+    """A suggested name may say "high income" of any cluster, but may quote no withheld category or label."""
+    quoting = {
+        trait.tag for trait in traits(everything, cluster, 3) if isinstance(trait.profile, CategoryProfile)
+    }
+    allowed = {trait.tag for trait in traits(tellable, cluster)}
+    return quoting <= allowed and (analysis.given is None or bool(tellable))
 
 
 def _card(card: Card, cluster: int, tellable: list[Profile], withheld: list[str]) -> Card:

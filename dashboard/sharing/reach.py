@@ -45,7 +45,8 @@ def reach_of(features: Features, result: Clustering) -> Reach:
     """No row of a cluster is missed by it."""
     n_columns, weights = features.matrix.shape[1], result.feature_weights
     scales = np.ones(n_columns) if weights is None else np.sqrt(weights / weights.max())
-    centers, radii = [np.empty((0, n_columns))], [np.empty(0)]
+    centers: list[Floats] = [np.empty((0, n_columns))]
+    radii = [np.empty(0)]
     for cluster in np.flatnonzero(result.sizes):
         own = features.matrix[result.labels == cluster]
         own *= scales

@@ -58,7 +58,9 @@ def freeze(
     account = account_of(workspace, analysis, edits, with_rows=with_rows, progress=progress)
     model = stored_model(workspace, analysis)
     if not with_rows:
-        return Saved(account, replace(analysis.recipe, marked={}), model)
+        # New rows must get the very same names, and what those quote is in the model anyway.
+        summary = replace(account.summary, names=description_of(workspace, analysis).names(edits))
+        return Saved(replace(account, summary=summary), replace(analysis.recipe, marked={}), model)
     rows = Rows(
         file=workspace.data,
         roles=analysis.features.roles,

@@ -14,7 +14,8 @@ import streamlit as st
 from streamlit import runtime
 from streamlit.runtime import media_file_manager
 from streamlit.runtime.app_session import AppSession
-from streamlit.runtime.media_file_manager import MediaFileKind, MediaFileMetadata
+from streamlit.runtime.media_file_manager import MediaFileMetadata
+from streamlit.runtime.media_file_storage import MediaFileKind
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from clusterlab.dashboard import allocators

@@ -73,7 +73,7 @@ def _outcome(file: Workspace, scored: Scored, summary: Summary, analysis: Analys
     st.subheader(literal(f"{file.name}: {counted(table.n_rows, 'row')} scored"), anchor=False)
     toolbar = st.container(horizontal=True, vertical_alignment="bottom")
     with toolbar:
-        shift = Shift(summary, analysis and _earlier(file, scored, analysis))
+        shift = Shift(summary, _earlier(file, scored, analysis) if analysis else None)
         added = shift.add(scored)
         show.download(
             "Download the scored rows",

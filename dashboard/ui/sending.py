@@ -81,7 +81,7 @@ def report_card(account: Account, live: Live | None) -> None:
 def download_report(account: Account, rows: Live | None = None) -> None:
     show.download(
         "Download the report",
-        lambda: report(account, rows and (rows.workspace, rows.analysis)),
+        lambda: report(account, (rows.workspace, rows.analysis) if rows else None),
         f"{PurePath(account.summary.source).stem}-report.html",
         type="primary",
     )

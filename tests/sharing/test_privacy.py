@@ -95,7 +95,19 @@ def test_the_replicates_of_one_object_count_as_one_row():
     readings = table[np.repeat(np.arange(40), 6)].with_columns(pl.col("age") + np.tile(np.arange(6), 40))
     recipe = by_kmeans(4, preparation=Preparation(group_by="id", tame_extremes=False))
     summary = account_of(*analysed(readings, recipe), {}, with_rows=False).summary
-    assert (summary.sizes[-1], summary.cards[-1].sentence, summary.names[-1]) == (6, UNTOLD, "Cluster 4")
+    assert (summary.sizes[-1], summary.cards[-1].sentence) == (6, UNTOLD)
+
+
+def test_a_name_that_quotes_a_rare_category_is_withheld_from_a_link_but_kept_for_scoring():
+    table = people().with_columns(
+        region=pl.when(pl.int_range(150) < 3).then(pl.lit("Isle")).otherwise("region")
+    )
+    recipe = by_kmeans(4, preparation=Preparation(roles={"region": "feature"}, weights={"region": 50}))
+    workspace, analysis = analysed(table, recipe)
+    names = summarise(workspace, analysis, {}).names
+    assert "Isle" in names[-1]
+    assert account_of(workspace, analysis, {}, with_rows=False).summary.names == (*names[:3], "Cluster 4")
+    assert from_bytes(saved_bytes(table, recipe)).account.summary.names == names
 
 
 def test_an_id_that_repeats_is_not_listed_as_a_category():
