@@ -13,6 +13,7 @@ from ..distances import Points
 from ..gaussians import Gaussians
 from ..linkages import ward_edges
 from ..merges import connected, merge_table
+from ..methods.kmeans import kmeans
 from ..methods.lloyd import lloyd
 from ..methods.mixture import Covariance, gaussian_mixture
 from ..metrics.silhouette import sampled_silhouettes
@@ -48,7 +49,7 @@ class Mixture:
 
     @property
     def lenient_cost(self) -> float:
-        """Hannan and Quinn's criterion, which charges less for a cluster. It ranks fits that gaps vouch for."""
+        """Hannan and Quinn's criterion, which charges less for a cluster: for fits that gaps vouch for."""
         assert isinstance(self.fit.rule, Gaussians)
         n_rows = len(self.points)
         return (self.fit.objective + self.fit.rule.n_parameters * math.log(math.log(n_rows))) / n_rows
@@ -71,24 +72,24 @@ class Mixture:
 
 
 class Mixtures:
-    """The mixtures of one view. They start from cuts of Ward's tree, so none depends on which others are fitted."""
+    """The mixtures of one view. None depends on which others are fitted, so each can be asked for alone."""
 
     def __init__(self, points: Floats) -> None:
         self.points = points[:MOST_ROWS]
         self.tree = _Tree(self.points)
 
     @cached_property
-    def sphered_tree(self) -> "_Tree":
+    def sphered(self) -> Floats:
         """With equal spread in every direction, groups that lie across a long cloud are not cut along it."""
         left, spreads, _ = np.linalg.svd(self.points - self.points.mean(axis=0), full_matrices=False)
-        return _Tree(left[:, spreads > 0.01 * spreads[0]])
+        return left[:, spreads > 0.01 * spreads[0]]
 
     def with_count(self, n_clusters: int) -> list[Mixture]:
         """The best fit with one shared covariance, and in few dimensions one with a covariance for each."""
         start = self.tree.cut(n_clusters)
         tied = self._fit(start, "tied")
         if 1 < n_clusters <= MOST_SPHERED_CLUSTERS:
-            across = self._fit(self.sphered_tree.cut(n_clusters), "tied")
+            across = self._fit(kmeans(self.sphered, n_clusters).labels, "tied")
             tied = across if across.cost < tied.cost - CLEAR_GAIN else tied
         return [tied, self._fit(start, "full")] if self.points.shape[1] <= MOST_FULL_DIMENSIONS else [tied]
 
@@ -97,7 +98,7 @@ class Mixtures:
         return Mixture(self.points, covariance, fit)
 
     def sweep(self, progress: Progress) -> list[Mixture]:
-        """The mixtures of every small count, and of the large counts near the one with the best silhouette."""
+        """The mixtures of every small count, and of the large ones near the best silhouette."""
         most = min(MOST_CLUSTERS, max(len(self.points) // 8, min(4, len(self.points) // 3)))
         counts = list(range(1, min(most, ALWAYS_TRIED) + 1))
         if large := range(ALWAYS_TRIED + 1, most + 1):
@@ -107,7 +108,7 @@ class Mixtures:
             counts += [count for count in large if abs(count - best) <= 2]
         mixtures = []
         for count in counts:
-            progress(1.0)
+            progress(count / most)
             mixtures += self.with_count(count)
         return mixtures
 

@@ -47,7 +47,7 @@ def auto_cluster(
     choice, fit = _fit(X, search, n_clusters, family)
     used = choice.view.columns | ~sample.varying
     result = AutoClustering(
-        **vars(fit) | {"feature_weights": None if used.all() else used.astype(np.float64)},
+        **vars(replace(fit, feature_weights=None if used.all() else used.astype(np.float64))),
         verdict=search.verdict(fit.labels[sample.rows]),
         family=choice.family,
         reason="family_given" if choice.family == family else "count_given" if n_clusters else choice.reason,
@@ -70,7 +70,7 @@ def refit_like(result: AutoClustering, *, seed: int = 0) -> Callable[[Floats], C
 
 
 def _creeping(progress: Progress) -> Progress:
-    """How many stages the search needs is not known in advance, so each report covers a part of what is left."""
+    """How many stages the search needs is not known ahead, so each report covers a part of what is left."""
     reports = itertools.count(1)
     return lambda _: progress(1 - 0.99 ** next(reports))
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..arrays import Flags, Floats
-from .dips import SURE_DEPTH, deepest_dips, histogram
+from .dips import SURE_DEPTH
+from .valleys import deepest_dips, histogram
 
 MOST_ROWS = 2000
 MOST_WAVES = 5

@@ -1,19 +1,15 @@
 """Straight gaps: seen along the line that best separates two clusters, do the rows thin out between them?"""
 
-from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, cluster_means
+from ..arrays import Floats, Ints, cluster_means
 from ..distances import squared_distances
 from ..merges import DisjointSets
 from ..rules import NearestCenter
+from .valleys import deepest_dips, histogram
 
-# Places along the line have the two clusters' means at 0 and 1. Bins run from -0.5 to 1.5.
-N_BINS = 40
-PEAK_WIDTHS = (4, 8)
-VALLEY_WIDTHS = (2, 4, 6, 8, 12)
 NEIGHBOURS = 3
 
 EVEN_SEPARATION = 3**0.5  # that of the two halves of an evenly filled bar
@@ -22,6 +18,7 @@ FREEDOM_COST = 5.0
 ABRUPT_COST = 5.0
 BELL_TAIL = 2.15  # in standard deviations; about as far as the last of 40 normal rows lies
 ROOMY_SEPARATION, ROOMY_DEPTH = 2.0, 1.0
+EMPTY_SEPARATION = 3.0
 
 VISIBLE_SCORE = 1.8  # enough to call given clusters parted, once some gap is sure
 PARTING_SCORE = 2.3  # enough for one of the many cuts that the search tries
@@ -30,7 +27,11 @@ SURE_DEPTH = 4.0
 
 
 class Dips:
-    """The dips between each cluster and its nearest few. Labels run from 0 to 1 or more, and all occur."""
+    """The dips between each cluster and its nearest few. Labels run from 0 to 1 or more, and all occur.
+
+    Each of `pairs` has a depth, a separation (the distance between the means over the sum of the standard
+    deviations) and a score, which is the depth with allowances.
+    """
 
     def __init__(self, points: Floats, labels: Ints) -> None:
         self.n_clusters = int(labels.max()) + 1
@@ -48,16 +49,21 @@ class Dips:
         smaller = np.array([len(rows) for rows in self.members])[self.pairs].min(axis=1)
         # A fit can dig a dip where it has few rows for each dimension.
         dug = FREEDOM_COST * points.shape[1] / smaller
-        # The parts of an evenly filled bar end abruptly, whereas true neighbours trail off on their far sides.
+        # The parts of an evenly filled bar end abruptly, but true neighbours trail off on their far sides.
         abrupt = ABRUPT_COST * np.clip(BELL_TAIL - tails, 0, BELL_TAIL - EVEN_SEPARATION)
         self.separations = 1 / spreads
         # Small groups have too few rows for a deep dip, so lying far apart earns credit.
         self.scores = self.depths * np.minimum(self.separations / EVEN_SEPARATION, MOST_CREDIT) - dug - abrupt
         self.roomy = (self.separations >= ROOMY_SEPARATION) & (self.depths - dug >= ROOMY_DEPTH)
 
+    @property
+    def are_empty(self) -> bool:
+        """Whether all the clusters lie so far apart that no second opinion is needed."""
+        return self.separations.min() >= EMPTY_SEPARATION and self.roomy.all() and self.are_sure
+
     @cached_property
     def are_sure(self) -> bool:
-        """Whether the dips on the easiest way through all the clusters are together more than chance makes."""
+        """Whether the dips on the easiest way through all the clusters add up to more than chance makes."""
         sets, excess = DisjointSets(self.n_clusters), 0.0
         for index in np.argsort(self.depths):
             first, second = self.pairs[index].tolist()
@@ -73,10 +79,10 @@ class Dips:
         return places[self.members[first]], places[self.members[second]]
 
     def _places(self, first: int, second: int) -> Floats:
-        """Where all rows fall on the pair's Fisher line; the pair's own as if it were fitted without them.
+        """Where all rows fall on the pair's Fisher line, which has the two means at 0 and 1.
 
-        That line is the regression of the side on the row, which has a closed form for leaving one out.
-        With many columns and few rows, a line fitted to a row itself would part any two sets.
+        With many columns and few rows, a line fitted to a row itself would part any two sets. So each of the
+        pair's own rows is left out in turn, by the closed form for a regression of side on row.
         """
         own = np.concatenate([self.members[first], self.members[second]])
         sides = (np.arange(len(own)) >= len(self.members[first])) - len(self.members[second]) / len(own)
@@ -108,55 +114,3 @@ def _neighbouring_pairs(centers: Floats) -> Ints:
     nearest = squares.argsort(axis=1)[:, : min(NEIGHBOURS, len(centers) - 1)]
     pairs = np.column_stack([np.arange(len(centers)).repeat(nearest.shape[1]), nearest.ravel()])
     return np.unique(np.sort(pairs, axis=1), axis=0)
-
-
-def histogram(places: Floats) -> Ints:
-    inside = places[np.abs(places - 0.5) < 0.999]
-    return np.bincount(((inside + 0.5) * N_BINS / 2).astype(np.intp), minlength=N_BINS)
-
-
-def _windows(widths: Sequence[int], low: float, high: float) -> Ints:
-    """The first bins and the ends, as (2, windows), of all runs of bins with their middle in a range."""
-    runs = np.array([(start, start + width) for width in widths for start in range(N_BINS - width + 1)])
-    middles = runs.sum(axis=1) / N_BINS - 0.5
-    return runs[(middles > low - 1e-9) & (middles < high + 1e-9)].T
-
-
-VALLEYS = _windows(VALLEY_WIDTHS, 0.15, 0.85)
-
-
-def deepest_dips(histograms: Sequence[Ints]) -> Floats:
-    """For each histogram, how surely some valley is thinner than a peak on either side of it."""
-    counts = np.reshape(histograms, (-1, N_BINS))
-    valleys = _window_counts(counts, VALLEYS)
-    left = _rises(counts, valleys, VALLEYS[0], VALLEYS[1] - VALLEYS[0])
-    right = _rises(counts[:, ::-1], valleys, N_BINS - VALLEYS[1], VALLEYS[1] - VALLEYS[0])
-    depths: Floats = np.sqrt(np.minimum(left, right).max(axis=1))
-    return depths
-
-
-PEAKS = [_windows([width], -0.15, 0.4) for width in PEAK_WIDTHS]
-
-
-def _rises(counts: Ints, valleys: Ints, starts: Ints, widths: Ints) -> Floats:
-    """The Poisson deviance between each valley and the fullest window before its start; 0 if that is thinner."""
-    best = np.zeros(valleys.shape)
-    for width, windows in zip(PEAK_WIDTHS, PEAKS, strict=True):
-        fullest = np.maximum.accumulate(_window_counts(counts, windows), axis=1)
-        last = np.searchsorted(windows[1], starts, side="right") - 1
-        peaks = np.where(last >= 0, fullest[:, last], 0)
-        deviances = _log_likelihood(peaks, width) + _log_likelihood(valleys, widths)
-        deviances -= _log_likelihood(peaks + valleys, width + widths)
-        best = np.maximum(best, 2 * deviances * (peaks * widths > valleys * width))
-    return best
-
-
-def _window_counts(counts: Ints, windows: Ints) -> Ints:
-    totals = np.cumulative_sum(counts, axis=1, include_initial=True)
-    inside: Ints = totals[:, windows[1]] - totals[:, windows[0]]
-    return inside
-
-
-def _log_likelihood(counts: Ints, widths: int | Ints) -> Floats:
-    logs: Floats = counts * np.log(np.maximum(counts, 1) / widths)
-    return logs

@@ -12,7 +12,6 @@ from .dips import VISIBLE_SCORE, Dips
 from .shapes import find_shapes
 from .views import View
 
-EMPTY_SEPARATION = 3.0  # clusters this far apart need no second opinion
 MOST_STRAY_SHARE = 0.1
 MOST_CROSSING_SHARE = 0.15
 
@@ -44,9 +43,9 @@ class Survey:
         if not cluster_sizes(first, labels.max() + 1).all():
             return False
         dips = Dips(points, _with_noise_placed(points, first))
-        visible = (dips.scores >= VISIBLE_SCORE) | dips.roomy
-        if visible.all() and dips.are_sure and dips.separations.min() >= EMPTY_SEPARATION:
+        if dips.are_empty:
             return True
+        visible = (dips.scores >= VISIBLE_SCORE) | dips.roomy
         shared = np.zeros((labels.max() + 2, self.n_shapes))
         np.add.at(shared, (labels[: len(self.shapes)], self.shapes), 1)
         shares = (shared + 1e-9) / (shared + 1e-9).sum(axis=1, keepdims=True)

@@ -77,7 +77,10 @@ def _as_choice(mixture: Mixture, survey: Survey) -> Choice:
 
 
 def _matches_shapes(mixture: Mixture, survey: Survey) -> bool:
+    """Shapes that straddle an empty gap are wrong, as happens to long thin groups side by side."""
     labels = mixture.fit.labels
+    if mixture.sizeable and mixture.dips.are_empty:
+        return True
     return adjusted_rand(survey.shapes[: len(labels)], labels) >= SAME_AGREEMENT
 
 
@@ -86,10 +89,12 @@ def _beats_shapes(mixture: Mixture, mixtures: Sequence[Mixture], survey: Survey)
 
     A ring or a bar can be divided at chance dips too, but is fitted far better by many more pieces.
     """
-    if mixture.n_clusters <= survey.n_shapes:
-        return mixture.n_clusters == survey.n_shapes and _matches_shapes(mixture, survey)
+    if mixture.n_clusters == survey.n_shapes:
+        return _matches_shapes(mixture, survey)
+    if not survey.respects(mixture.fit.labels):
+        return mixture.dips.are_empty
     least_cost = min(other.cost for other in mixtures if other.covariance == mixture.covariance)
-    return survey.respects(mixture.fit.labels) and mixture.cost <= least_cost + CLEAR_GAIN
+    return mixture.n_clusters > survey.n_shapes and mixture.cost <= least_cost + CLEAR_GAIN
 
 
 def _near_answers(choice: Choice, mixtures: Sequence[Mixture]) -> tuple[Alternative, ...]:

@@ -1,4 +1,4 @@
-"""The order of the search: gaps in the telling columns, gaps in all measurements, and failing both, slices."""
+"""The order of the search: gaps in the telling columns, then in all measurements, and failing both, slices."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,7 +26,7 @@ ONE_GROUP_SHARE = 0.97
 
 
 class Search:
-    """With `columns`, only those are clustered on; otherwise they are chosen. The verdict always chooses its own."""
+    """Clusters are found on `columns`, or with None on chosen ones. The verdict always chooses its own."""
 
     def __init__(
         self, sample: Sample, columns: Flags | None, seed: int, progress: Progress = no_progress
@@ -69,7 +69,7 @@ class Search:
 
     def with_count(self, n_clusters: int, family: str) -> Choice:
         for survey in self.searched if family != "kmeans" else []:
-            self.progress(1.0)
+            self.progress(0.0)
             if choice := groups_with_count(survey, n_clusters, family):
                 return choice
         if family in ("any", "kmeans"):

@@ -15,6 +15,7 @@ from .views import least_size
 
 N_LINKS = 30
 SPACING_LINKS = 16
+SHORT_LINK = 0.63  # in spacings; links below this length decide which groups are joined first
 FEWEST_ROWS = 40
 
 # The bars of `_is_gap`.
@@ -84,7 +85,7 @@ class Graph:
         local = np.sqrt(self.spacings[self.starts] * self.spacings[self.ends])
         loose = self.lengths / np.minimum(local, spacings.max(axis=0)[border])
         tight = self.lengths / np.minimum(local, spacings.min(axis=0)[border])
-        pulls = np.bincount(border, 1 / (1 + (tight / 0.63) ** 6)) / np.sqrt(sizes[small])
+        pulls = np.bincount(border, 1 / (1 + (tight / SHORT_LINK) ** 10)) / np.sqrt(sizes[small])
 
         dimensions = 1 / np.clip((np.bincount(groups, self.growths) / sizes)[pairs].min(axis=0), 0.5, 1)
         gaps = _is_gap(border, np.exp(-(loose**2)), dimensions)

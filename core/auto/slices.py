@@ -25,7 +25,7 @@ quick_kmeans = partial(kmeans, n_init=4)
 
 
 def best_slices(view: View, seed: int, progress: Progress) -> Choice:
-    """The best cut that is repeatable. If there is none, the best with few clusters, as the easiest to read."""
+    """The best cut that is repeatable. If none is, the best with few clusters, as the easiest to read."""
     points = view.points[:MOST_ROWS]
     cuts = _ranked_cuts(points, seed, progress)
     fair = [

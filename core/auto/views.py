@@ -27,7 +27,7 @@ def least_size(n_rows: int) -> int:
 
 
 def evenness(sizes: Ints) -> float:
-    """1 for fair sizes, and less if a cluster is very small. Below 0 if one cluster holds nearly all the rows."""
+    """1 for fair sizes, less if a cluster is very small, and below 0 if one holds nearly all the rows."""
     shares = sizes / sizes.sum()
     if shares.max() > LOPSIDED_SHARE:
         return float(LOPSIDED_SHARE - shares.max())
@@ -125,7 +125,7 @@ def _check_flags(categorical: ArrayLike, n_columns: int) -> Flags:
 def _jittered(values: Floats, rng: np.random.Generator) -> Floats:
     """Each value moved by up to half its column's usual step, which fills the gaps of ratings and counts.
 
-    A pile of rows on one value, such as filled-in gaps, is spread over as much of the range as it has of the rows.
+    A pile of rows on one value, such as filled-in gaps, is spread the wider the more rows it has.
     """
     jittered = rng.random(values.shape[::-1]) - 0.5
     for column, moves in zip(np.ascontiguousarray(values.T), jittered, strict=True):
