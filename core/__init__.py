@@ -7,7 +7,7 @@ from .methods.dbscan import dbscan, k_distances
 from .methods.error_mixture import error_aware_mixture
 from .methods.fuzzy import fuzzy_cmeans
 from .methods.genie import genie
-from .methods.guided import guided_kmeans
+from .methods.guided import guided_kmeans, keep_share
 from .methods.hdbscan import hdbscan
 from .methods.hierarchical import hierarchical
 from .methods.kmeans import kmeans
@@ -24,8 +24,9 @@ from .metrics.external import (
     normalized_mutual_information,
 )
 from .metrics.fuzzy import partition_coefficient, partition_entropy, xie_beni
-from .metrics.internal import calinski_harabasz, davies_bouldin, i_index
+from .metrics.internal import calinski_harabasz, davies_bouldin, i_index, inertia
 from .metrics.laplacian import laplacian_scores
+from .metrics.matching import match_clusters
 from .metrics.silhouette import sampled_silhouettes, silhouette
 from .metrics.uncertain import separation_q
 from .projection import pca
@@ -58,11 +59,14 @@ __all__ = [
     "hdbscan",
     "hierarchical",
     "i_index",
+    "inertia",
     "iufcm",
     "judge",
     "k_distances",
+    "keep_share",
     "kmeans",
     "laplacian_scores",
+    "match_clusters",
     "matched_accuracy",
     "matched_f1",
     "normalized_mutual_information",

@@ -1,5 +1,7 @@
 """Input is checked once, at the door of each public function."""
 
+from numbers import Real
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -48,6 +50,17 @@ def check_n_clusters(X: Floats, n_clusters: int) -> None:
 def check_count(name: str, value: int, least: int = 1) -> None:
     if not isinstance(value, int | np.integer) or value < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+
+
+def check_share(name: str, value: float) -> None:
+    if not 0 < value <= 1:
+        raise InputError(f"{name} must be above 0 and at most 1, not {value!r}")
+
+
+def check_stopping(max_iter: int, tol: float) -> None:
+    check_count("max_iter", max_iter)
+    if not isinstance(tol, Real) or not 0 <= tol < np.inf:
+        raise InputError(f"tol must be a number of at least 0, not {tol!r}")
 
 
 def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:

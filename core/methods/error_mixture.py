@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Progress, no_progress, part_of, sample_rows
-from ..checks import check_choice, check_n_clusters, count_distinct_rows
+from ..checks import check_choice, check_n_clusters, check_stopping, count_distinct_rows
 from ..distances import Points
 from ..uncertain import UncertainClustering, UncertainObjects, check_objects
 from .error_em import Fitter
 from .error_search import Form, Search
-from .fixed_point import check_stopping
 
 # The search sees as many objects as make this many cells, within these limits.
 SEARCH_CELLS = 16_000

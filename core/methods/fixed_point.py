@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Progress, no_progress
-from ..checks import InputError, check_count
 
 MEMORY = 8
 # A return counts as a cycle, not as a dying swing, if it misses by less than this share of one step.
@@ -30,12 +29,6 @@ class Path(NamedTuple):
 
 
 Step = Callable[[Floats], Move]
-
-
-def check_stopping(max_iter: int, tol: float) -> None:
-    check_count("max_iter", max_iter)
-    if not tol >= 0:
-        raise InputError(f"tol must be zero or more, not {tol!r}")
 
 
 def iterate(

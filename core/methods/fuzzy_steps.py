@@ -11,10 +11,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Ints, Progress
-from ..checks import InputError, check_choice, check_matrix, check_n_clusters, count_distinct_rows
+from ..checks import (
+    InputError,
+    check_choice,
+    check_matrix,
+    check_n_clusters,
+    check_stopping,
+    count_distinct_rows,
+)
 from ..distances import BLOCK_CELLS, Points, runs
 from ..rules import NearestCenter
-from .fixed_point import Move, Path, Step, check_stopping
+from .fixed_point import Move, Path, Step
 from .kmeans import kmeans
 
 Start = Literal["k-means", "random"]

@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Ints, Progress, cluster_means, cluster_sizes, no_progress, part_of, sample_rows
-from ..checks import InputError, check_count, check_matrix
+from ..checks import InputError, check_count, check_matrix, check_share
 from ..distances import Points
 from ..metrics.internal import squares_to_centers
 from ..result import Clustering
 from ..rules import NearestCenter, Projected, Rule
 from .guided_steps import add_unlabelled_groups, column_weights, pinned_lloyd
-from .pca_weighted import check_share
 
 SCALE_SAMPLE = 20_000
 

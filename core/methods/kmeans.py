@@ -1,14 +1,13 @@
 """k-means: the split of the rows with the least sum of squared distances to the clusters' means."""
 
 from dataclasses import replace
-from numbers import Real
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Progress, no_progress, part_of
-from ..checks import InputError, check_choice, check_count, check_matrix, check_n_clusters
+from ..checks import InputError, check_choice, check_count, check_matrix, check_n_clusters, check_stopping
 from ..distances import Points
 from ..result import Clustering
 from ..rules import NearestCenter
@@ -82,9 +81,7 @@ def _check_options(
 ) -> str | Floats:
     """Refuse bad options, and give `init` as a name or a matrix."""
     check_count("n_init", n_init)
-    check_count("max_iter", max_iter)
-    if not isinstance(tol, Real) or not 0 <= tol < np.inf:
-        raise InputError(f"tol must be a number of at least 0, not {tol!r}")
+    check_stopping(max_iter, tol)
     if isinstance(init, str):
         check_choice("init", init, tuple(SEEDINGS))
         return init

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Ints, Progress, no_progress, part_of, sample_rows
-from ..checks import (
+from ..checks import check_stopping, (
     InputError,
     check_choice,
     check_count,
@@ -47,9 +47,7 @@ def gaussian_mixture(
     """
     X = check_matrix(X)
     check_choice("covariance", covariance, get_args(Covariance))
-    check_count("max_iter", max_iter)
-    if not tol >= 0:
-        raise InputError(f"tol must not be negative, but is {tol!r}")
+    check_stopping(max_iter, tol)
     if n_clusters is not None:
         check_n_clusters(X, n_clusters)
     if init is not None:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Ints, Progress, cluster_means, no_progress, part_of, sample_rows
-from ..checks import InputError, check_count, check_matrix, check_n_clusters, count_distinct_rows
+from ..checks import check_count, check_matrix, check_n_clusters, check_share, count_distinct_rows
 from ..distances import Points, squared_lengths
 from ..metrics.internal import davies_bouldin, squares_to_centers
 from ..projection import Projection, pca
@@ -69,11 +69,6 @@ def pca_weighted_kmeans(
         center_history=None if path is None else centers + (path - fit.centers) @ back,
         chosen={"n_components": len(shares), "variance_kept": float(shares.sum())},
     ).numbered_by_size()
-
-
-def check_share(name: str, value: float) -> None:
-    if not 0 < value <= 1:
-        raise InputError(f"{name} must be above 0 and at most 1, not {value!r}")
 
 
 def _leading_components(train: Floats, variance_kept: float, n_distinct: int) -> Projection:
