@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Ints, Progress, no_progress, part_of, sample_rows
-from ..checks import check_stopping, (
+from ..checks import (
     InputError,
     check_choice,
-    check_count,
     check_matrix,
     check_n_clusters,
+    check_stopping,
     count_distinct_rows,
 )
 from ..gaussian_steps import lay_out, step_for, variances_of
