@@ -133,7 +133,7 @@ class _Tree:
 
 
 def best_parted(mixtures: Sequence[Mixture]) -> list[Mixture]:
-    """For each kind of covariance, the parted mixture that fits best, if it beats one Gaussian. Finest first.
+    """For each kind of covariance, the best parted mixture that beats one Gaussian. The better comes first.
 
     The very best fit of a kind was not picked for its dips, so it is enough that its clusters lie far apart.
     """
@@ -143,16 +143,17 @@ def best_parted(mixtures: Sequence[Mixture]) -> list[Mixture]:
         roomy = [best for best in ranked[:1] if best.sizeable and best.dips.roomy.all()]
         parted = (mixture for mixture in sorted(ranked, key=lambda one: one.lenient_cost) if mixture.parted)
         winners += [*roomy, *islice(parted, 1)]
-    return sorted(winners, key=lambda mixture: (-mixture.n_clusters, mixture.cost))
+    return sorted(winners, key=lambda mixture: mixture.lenient_cost)
 
 
 def best_overlapping(mixtures: Sequence[Mixture]) -> Mixture | None:
-    """The best fit, if it is a few fair-sized groups that leave little doubt about most rows."""
-    for best in _better_than_one(mixtures, "full")[:1]:
-        assert best.fit.memberships is not None
-        confident = best.fit.memberships.max(axis=1).mean() >= LEAST_CONFIDENCE
-        if confident and best.n_clusters < ALWAYS_TRIED and evenness(best.fit.sizes) == 1:
-            return best
+    """The best of the good fits that has a few fair-sized groups and little doubt about most rows."""
+    ranked = _better_than_one(mixtures, "full")
+    for mixture in takewhile(lambda one: one.cost <= ranked[0].cost + 2 * CLEAR_GAIN, ranked):
+        assert mixture.fit.memberships is not None
+        confident = mixture.fit.memberships.max(axis=1).mean() >= LEAST_CONFIDENCE
+        if confident and mixture.n_clusters < ALWAYS_TRIED and evenness(mixture.fit.sizes) == 1:
+            return mixture
     return None
 
 

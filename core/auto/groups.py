@@ -14,7 +14,7 @@ SAME_AGREEMENT = 0.9
 
 
 def find_groups(survey: Survey, family: str) -> Choice | None:
-    """The finest groups that gaps part, or None."""
+    """The groups that gaps part, or None."""
     n_shapes = 1 if family == "mixture" else survey.n_shapes
     mixtures = [] if family == "shapes" else survey.mixtures
     parted = best_parted(mixtures)
@@ -69,7 +69,7 @@ def shapes_with_count(survey: Survey, n_clusters: int) -> Choice:
 
 def _best_with_count(survey: Survey, n_clusters: int) -> Mixture:
     mixtures = Mixtures(survey.view.points).with_count(n_clusters)
-    return min(mixtures, key=lambda mixture: (not mixture.parted, not mixture.sizeable, mixture.cost))
+    return min(mixtures, key=lambda mixture: (not mixture.parted, not mixture.sizeable, mixture.lenient_cost))
 
 
 def _as_choice(mixture: Mixture, survey: Survey) -> Choice:

@@ -1,4 +1,4 @@
-"""The order of the search: gaps in the telling columns, then in all measurements, and failing both, slices."""
+"""The order of the search: gaps in the telling columns, then in all measurements, and last, slices."""
 
 from collections.abc import Sequence
 from dataclasses import replace

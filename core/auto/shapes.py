@@ -16,11 +16,11 @@ from .views import least_size
 N_LINKS = 30
 SPACING_LINKS = 16
 SHORT_LINK = 0.63  # in spacings; links below this length decide which groups are joined first
-FEWEST_ROWS = 40
+FEWEST_ROWS = 60
 
 # The bars of `_is_gap`.
 CHANCE_STRENGTH = 0.3
-SEAM_STRENGTH = 0.04
+SEAM_STRENGTH = 0.045
 CRACK_STRENGTH = 0.002
 RING_LINKS = 480  # about as many as cross two cuts through a thin ring, which chance can make
 

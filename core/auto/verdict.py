@@ -10,12 +10,11 @@ from ..checks import check_matrix
 from ..result import Clustering
 from ..stability import check_labels
 from .answer import Verdict
-from .blobs import MOST_FULL_DIMENSIONS, quick_mixture
+from .blobs import MOST_FULL_DIMENSIONS, MOST_ROWS, quick_mixture
 from .gaps import MOST_STRAY_SHARE, Survey
 from .slices import is_repeatable, quick_kmeans
 from .views import Sample, least_size
 
-JUDGED_ROWS = 2500
 MOST_JUDGED_CLUSTERS = 100
 
 
@@ -23,7 +22,7 @@ def judge(X: ArrayLike, labels: ArrayLike, *, categorical: Flags | None = None, 
     """The verdict on any method's clusters. It is "distinct" only if gaps part these very clusters."""
     X = check_matrix(X)
     labels = check_labels(labels, len(X))
-    sample = Sample(X, JUDGED_ROWS, categorical, seed)
+    sample = Sample(X, MOST_ROWS, categorical, seed)
     surveys = (Survey(sample.gap_view(columns)) for columns in sample.gap_columns())
     return verdict_on(sample, surveys, labels[sample.rows], seed)
 
