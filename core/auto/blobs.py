@@ -147,12 +147,17 @@ def best_parted(mixtures: Sequence[Mixture]) -> list[Mixture]:
 
 
 def best_overlapping(mixtures: Sequence[Mixture]) -> Mixture | None:
-    """The best of the good fits that has a few fair-sized groups and little doubt about most rows."""
+    """The best of the good fits that has a few fair-sized groups and little doubt about most rows.
+
+    They must differ in spread or direction: groups that are alike and lack gaps are only slices.
+    """
     ranked = _better_than_one(mixtures, "full")
+    tied_costs = {one.n_clusters: one.cost for one in mixtures if one.covariance == "tied"}
     for mixture in takewhile(lambda one: one.cost <= ranked[0].cost + 2 * CLEAR_GAIN, ranked):
         assert mixture.fit.memberships is not None
         confident = mixture.fit.memberships.max(axis=1).mean() >= LEAST_CONFIDENCE
-        if confident and mixture.n_clusters < ALWAYS_TRIED and evenness(mixture.fit.sizes) == 1:
+        unlike = mixture.cost < tied_costs[mixture.n_clusters] - CLEAR_GAIN
+        if confident and unlike and mixture.n_clusters < ALWAYS_TRIED and evenness(mixture.fit.sizes) == 1:
             return mixture
     return None
 

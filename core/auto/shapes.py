@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Flags, Floats, Ints, Progress, no_progress
 from ..merges import connected
 from ..neighbours import nearest_neighbours
-from .views import least_size
+from .views import LOPSIDED_SHARE, least_size
 
 N_LINKS = 30
 SPACING_LINKS = 16
@@ -45,7 +45,9 @@ def find_shapes(points: Floats, progress: Progress = no_progress) -> Ints:
         progress(1.0)
         borders = graph.borders(groups)
         if borders.parted.all():
-            return groups
+            # The thin arms of one long-tailed cloud break off too. A mixture finds a true small group.
+            lopsided = np.bincount(groups).max() > LOPSIDED_SHARE * len(groups)
+            return np.zeros_like(groups) if lopsided else groups
         groups = _joined(borders, int(groups.max()) + 1)[groups]
 
 

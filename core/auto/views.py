@@ -76,6 +76,7 @@ class Sample:
         kept = near if near.mean() > 0.8 else np.ones(size, bool)
         self.size, self.rows, self.values = size, rows[kept], clipped[kept]
         self.jittered = _jittered(self.values, rng)
+        self.measured[self.measured] = _are_firsts(self.values[:, self.measured], rng)
 
     @cached_property
     def related(self) -> Flags:
@@ -120,6 +121,13 @@ def _check_flags(categorical: ArrayLike, n_columns: int) -> Flags:
     if flags.shape != (n_columns,) or flags.dtype != bool:
         raise InputError(f"categorical must be {n_columns} true or false values, one for each column")
     return flags
+
+
+def _are_firsts(values: Floats, rng: np.random.Generator) -> Flags:
+    """False for a column that repeats another in any unit. Jittered apart, two ratings form lumps."""
+    centred = values - values.mean(axis=0)
+    marks = np.abs(rng.standard_normal((2, len(values))) @ centred) / (centred.std(axis=0) + 1e-300)
+    return np.isin(np.arange(values.shape[1]), np.unique(marks.round(5), axis=1, return_index=True)[1])
 
 
 def _jittered(values: Floats, rng: np.random.Generator) -> Floats:

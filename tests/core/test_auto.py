@@ -103,6 +103,17 @@ def test_columns_flagged_as_categorical_are_no_evidence_of_a_gap():
         assert result.verdict != "distinct"
 
 
+def test_a_rating_given_twice_does_not_fake_groups():
+    rating = np.random.default_rng(0).integers(1, 6, size=1000)
+    assert auto_cluster(np.column_stack([rating, 120 - 20 * rating])).verdict != "distinct"
+
+
+def test_a_small_true_group_is_found():
+    classes = (np.arange(1000) < 50).astype(int)
+    X = np.random.default_rng(0).normal(size=(1000, 3)) + 6 * classes[:, None]
+    assert agreement(classes, auto_cluster(zscore(X)).labels) == 1
+
+
 def test_gaps_filled_with_the_median_do_not_fake_groups():
     X = structureless("normal", 1000, 2, seed=0)
     X[:250, 0] = np.median(X[:, 0])
