@@ -8,6 +8,8 @@ RUN pip install --no-cache-dir /src \
 
 USER clusterlab
 ENV CLUSTERLAB_STORE=/links STREAMLIT_SERVER_HEADLESS=true
+# For its welcome message, Streamlit would ask a web service for the machine's address.
+ENV STREAMLIT_LOGGER_HIDE_WELCOME_MESSAGE=true
 VOLUME /links
 EXPOSE 8501
 CMD ["clusterlab", "--host", "0.0.0.0", "--port", "8501"]

@@ -79,8 +79,8 @@ def apply(
 
 
 def _scored(model: Model, names: tuple[str, ...], file: Path, reading: ReadOptions) -> Iterator[Scored]:
-    parts = read_new_rows(model, partial(read_in_parts, file), reading)
-    return (model.score(part, names) for part in whole_objects(parts, model.fitted))
+    read = partial(read_new_rows, model, partial(read_in_parts, file), reading)
+    return (model.score(part, names) for part in whole_objects(read, model.fitted))
 
 
 def _earlier(saved: Saved, model: Model, column: str, before: Path | None) -> Earlier:

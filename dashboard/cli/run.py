@@ -92,7 +92,7 @@ def run(
     workspace = Workspace(read_bytes(file), file.name)
     if label:
         preparing["roles"][label] = "class"
-    recipe = Recipe(reading, Preparation(**preparing), method, settings, seed)
+    recipe = Recipe(reading, Preparation(**preparing), method, METHODS[method].checked(settings), seed)
     if k is not None:
         recipe = recipe.with_parameters(n_clusters=k)
     if columns:

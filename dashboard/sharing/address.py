@@ -1,7 +1,7 @@
 """A sample's settings, small enough to stand in an address. Nothing is stored for them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pydantic import TypeAdapter, ValidationError, with_config
 
@@ -36,5 +36,4 @@ def from_query(text: str) -> tuple[Recipe, dict[int, str]]:
     names, recipe = dict(values.pop("names")), Recipe(**values)
     if recipe.seed < 0:
         raise refusal
-    find_method(recipe.method).checked(recipe.parameters)
-    return recipe, names
+    return replace(recipe, parameters=find_method(recipe.method).checked(recipe.parameters)), names

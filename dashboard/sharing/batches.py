@@ -1,59 +1,73 @@
 """Cutting a long file between objects, so that the replicates of one are never scored apart."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from clusterlab.core.arrays import Flags
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.tables.features import FittedPreparation
 from clusterlab.dashboard.tables.new_rows import in_terms_of
-from clusterlab.dashboard.tables.preparation import quoted
 from clusterlab.dashboard.tables.replicates import object_ids
+from clusterlab.dashboard.tables.sizes import check_shape
 from clusterlab.dashboard.tables.table import Table
 
-BATCH_CELLS = 4_000_000  # within a batch, an object's rows may lie anywhere
+BATCH_CELLS = 1_000_000
 
 
-def whole_objects(parts: Iterable[Table], fitted: FittedPreparation) -> Iterator[Table]:
-    """The same rows in the same order, in batches that share no object."""
+def whole_objects(read: Callable[[], Iterable[Table]], fitted: FittedPreparation) -> Iterator[Table]:
+    """The file's rows in their order, in batches that share no object.
+
+    A first pass finds the rows where no object is still open, and a batch ends only on one of those. So a
+    file whose objects are scattered all through it becomes one batch.
+    """
     if fitted.grouping is None:
-        yield from parts
+        yield from read()
         return
+    may_end = _possible_ends(pl.concat(_ids(part, fitted) for part in read()))
     waiting: list[Table] = []
-    seen = np.empty(0, dtype=np.uint64)
-    for part in parts:
-        if sum(table.n_rows for table in waiting) * len(part.columns) >= BATCH_CELLS:
-            batch = _joined(waiting)
-            ids = _ids(batch, fitted)
-            # The last object may go on in the next part.
-            cut = int(ids.eq_missing(ids.drop_nulls().last()).arg_true()[0])
-            if cut:
-                seen = _with_new_objects(seen, ids[:cut], fitted)
-                yield _sliced(batch, slice(0, cut))
-            waiting = [_sliced(batch, slice(cut, batch.n_rows))]
+    start = 0
+    for part in read():
         waiting.append(part)
-    batch = _joined(waiting)
-    _with_new_objects(seen, _ids(batch, fitted), fitted)
-    yield batch
+        n_rows = sum(table.n_rows for table in waiting)
+        _check_held(n_rows, len(part.columns))
+        ends = np.flatnonzero(may_end[start : start + n_rows])
+        if len(ends) and (n_rows * len(part.columns) >= BATCH_CELLS or start + n_rows == len(may_end)):
+            batch, cut = _joined(waiting), int(ends[-1]) + 1
+            waiting, start = [_sliced(batch, slice(cut, n_rows))], start + cut
+            yield _sliced(batch, slice(0, cut))
+
+
+def _possible_ends(ids: pl.Series) -> Flags:
+    """The rows after which no object that has begun goes on."""
+    places = np.arange(len(ids), dtype=np.uint32)
+    order = ids.arg_sort().to_numpy()
+    # It is enough to link each row to the next one of its object.
+    linked = (ids.gather(order[:-1]) == ids.gather(order[1:])).fill_null(False).to_numpy()
+    firsts, seconds = order[:-1][linked], order[1:][linked]
+    reach = places.copy()
+    np.maximum.at(reach, np.minimum(firsts, seconds), np.maximum(firsts, seconds))
+    ends: Flags = np.maximum.accumulate(reach) == places
+    return ends
+
+
+def _check_held(n_rows: int, n_columns: int) -> None:
+    try:
+        check_shape(n_rows, n_columns)
+    except UserError:
+        raise UserError(
+            "The rows of one object lie too far apart in this file to be held at once. Sort it by their ID."
+        ) from None
 
 
 def _ids(table: Table, fitted: FittedPreparation) -> pl.Series:
+    """Hashed, to be small. Two IDs with one hash would only share a batch."""
     grouping = in_terms_of(fitted, table).grouping
     assert grouping is not None
-    return object_ids(table, grouping.group_by, grouping.group_cut)
-
-
-def _with_new_objects(seen: np.ndarray, ids: pl.Series, fitted: FittedPreparation) -> np.ndarray:
-    """The sorted hashes of all IDs so far."""
-    hashes = np.sort(np.append(seen, ids.drop_nulls().unique().hash().to_numpy()))
-    if fitted.grouping and not np.diff(hashes).all():
-        raise UserError(
-            "The rows of one object lie far apart in this file, which is too long to hold at once. "
-            f"Sort it by {quoted(fitted.grouping.group_by)}."
-        )
-    return hashes
+    ids = object_ids(table, grouping.group_by, grouping.group_cut)
+    return ids.hash().set(ids.is_null(), None)
 
 
 def _joined(tables: Sequence[Table]) -> Table:

@@ -25,7 +25,8 @@ def read_new_rows(model: Model, read: Reader, asked: ReadOptions) -> Iterator[Ta
     if as_before != asked:
         with suppress(UserError):
             first, parts = _start(model, read, as_before)
-            if first.options.separator == model.decided.separator and _is_understood(model, first):
+            is_alike = first.options.separator == model.decided.separator or model.overrides == ReadOptions()
+            if is_alike and _is_understood(model, first):
                 return parts
     return _start(model, read, asked)[1]
 

@@ -30,7 +30,7 @@ MOST_DOTS = MOST_SVG_POINTS * 3 // 4  # so that the map stays a vector drawing, 
 MOST_CATEGORY_CHARTS = 3
 MOST_TABLE_CLUSTERS = 10
 MOST_TABLE_COLUMNS = 60
-LISTED_ROWS, LISTED_COLUMNS = 20, 8
+LISTED_ROWS, LISTED_COLUMNS = 10, 6
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def _differences(summary: Summary) -> list[Chart]:
     ):
         if portrait.most_separating(summary, features=features):
             bars = portrait.separation_bars(summary, features=features)
-            charts.append(Chart(title, bars.update_xaxes(range=[0, 1.15])))
+            charts.append(Chart(title, bars.update_xaxes(range=[0, 1.15], title="Variation explained")))
     for profile in sorted(summary.categories, key=lambda profile: -profile.separation)[:MOST_CATEGORY_CHARTS]:
         charts.append(Chart(f"{profile.column} by cluster", portrait.category_shares(summary, profile)))
     return charts

@@ -1,11 +1,12 @@
 """How new rows compare with the first ones, counted part by part."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
+from clusterlab.dashboard.analysis.receipt import receipt
 from clusterlab.dashboard.analysis.results import NOISE_NAME
 from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.analysis.wording import counted, percent
@@ -21,6 +22,7 @@ class Shift:
     before: Summary
     earlier: Earlier | None = None
     n_rows: int = 0
+    reading: list[str] = field(default_factory=list)  # what the reader set aside or had to guess
     sizes: Counter[int] = field(default_factory=Counter)
     flagged: Counter[str] = field(default_factory=Counter)
     unread: Counter[str] = field(default_factory=Counter)  # per feature, the cells that were taken as gaps
@@ -30,6 +32,7 @@ class Shift:
         """Count a part, and give the columns to write beside it."""
         results, features, table = scored.results, scored.features, scored.table
         self.n_rows += table.n_rows
+        self.reading = receipt(replace(table, columns={}))[1:]  # every part has the whole file's
         self.sizes.update(dict(results["cluster"].drop_nulls().value_counts().rows()))
         flags = {
             "misfits": scored.misfits,
@@ -88,4 +91,4 @@ class Shift:
             notes.append(f"Of {counted(n_known, 'row')} whose ID was there before, {moved} changed cluster.")
         elif self.earlier is not None:
             notes.append("None of these IDs had a cluster before.")
-        return notes
+        return self.reading + notes

@@ -84,7 +84,7 @@ def _outcome(file: Workspace, scored: Scored, summary: Summary, analysis: Analys
     shares, moves = st.columns([2, 1], gap="medium") if shift.moves else (st.container(), st.empty())
     with shares:
         _shares(shift)
-        note(" ".join([*table.notes, *shift.notes()]))
+        note(" ".join(shift.notes()))
     if shift.moves:
         with moves:
             show.chart(moves_grid(shift), "Rows by their cluster before and now")

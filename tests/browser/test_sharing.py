@@ -8,6 +8,12 @@ import pytest
 from tests.browser.driver import serve
 from tests.sharing.building import as_typed, command, people
 
+NOTE_PAPER_IN_PRINT = """() => {
+    window.papers = []
+    matchMedia('print').onchange = ({ matches }) =>
+        matches && papers.push(document.querySelector('.main-svg').style.background)
+}"""
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
@@ -156,7 +162,9 @@ def test_the_report_opens_offline_saves_its_charts_and_prints(browser, folder, t
             with page.expect_download() as download:
                 page.get_by_role("button", name=form).first.click()
             assert download.value.path().read_bytes().startswith(start)
+        page.evaluate(NOTE_PAPER_IN_PRINT)
         printed = page.pdf(format="A4")
+        assert set(page.evaluate("papers")) == {"rgb(255, 255, 255)"}
     assert [url for url in requests if not url.startswith(("blob:", "data:"))] == [path.as_uri()]
     assert faults == []
     assert 2 <= len(re.findall(rb"/Type /Page\b", printed)) <= 5

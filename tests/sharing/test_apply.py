@@ -129,6 +129,12 @@ def test_the_middle_of_a_ring_fits_no_cluster():
     assert model.score(read_table(b"x,y\n0,0.1\n0,1\n", ""), ("Ring",)).misfits.tolist() == [True, False]
 
 
+def test_lines_that_are_not_rows_are_reported(apply, saved):
+    out, report = apply(saved, b"Export of March\n" + people(20).write_csv().encode())
+    assert len(out) == 20
+    assert "Set aside line 1" in report["notes"][0]
+
+
 def test_rows_that_are_all_unusable_get_their_reasons(apply, saved):
     out, report = apply(saved, b"id,age,spend,visits\nx,,,\ny,,,\n")
     assert out["cluster"].to_list() == [None, None]
@@ -173,7 +179,10 @@ def test_doubtful_dates_and_numbers_are_read_as_the_first_file_had_them(apply):
     recipe = by_kmeans(2, preparation=Preparation(roles={"day": "feature", "x": "ignored"}))
     saved = saved_bytes(first.encode(), recipe)
     january, december = apply(saved, first.encode())[0]["cluster"].gather([0, -1])
-    assert apply(saved, b"day,x\n12/01/2024,1\n01/12/2024,2\n")[0]["cluster"].to_list() == [january, december]
+    assert apply(saved, b"day\tx\n12/01/2024\t1\n01/12/2024\t2\n")[0]["cluster"].to_list() == [
+        january,
+        december,
+    ]
     assert apply(saved, b"day,x\n01/25/2024,1\n12/25/2024,2\n")[0]["cluster"].to_list() == [january, december]
 
     first = "x\ty\n" + "".join(f"{1 + row % 2 * 4},{row:02}\t{row % 7}\n" for row in range(40))
@@ -205,7 +214,8 @@ def test_replicates_are_never_scored_apart(apply, monkeypatch):
     assert whole.drop(FEATURES).n_unique() == 120
 
     monkeypatch.setattr(parquet, "BLOCK_CELLS", 4 * 20)
-    assert apply(saved, as_parquet(shuffled))[0].sort("id", "age").equals(whole.sort("id", "age"))
     monkeypatch.setattr(batches, "BATCH_CELLS", 4 * 50)
+    assert apply(saved, as_parquet(shuffled))[0].sort("id", "age").equals(whole.sort("id", "age"))
+    monkeypatch.setenv("CLUSTERLAB_MAX_ROWS", "100")
     assert apply(saved, as_parquet(readings))[0].equals(whole)
-    assert 'Sort it by "id"' in apply(saved, as_parquet(shuffled))[1]
+    assert "Sort it by their ID" in apply(saved, as_parquet(shuffled))[1]

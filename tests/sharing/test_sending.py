@@ -55,6 +55,7 @@ def test_the_script_warns_of_another_file(tmp_path):
 def test_an_address_carries_every_setting_and_leaves_defaults_out():
     assert to_query("iris", Recipe(), {}) == {"sample": "iris"}
     assert from_query(to_query("iris", CHOICES, {2: ODD})["settings"]) == (CHOICES, {2: ODD})
+    assert from_query('{"parameters":{"n_clusters":"3.0"}}')[0].parameters == {"n_clusters": 3}
     assert to_query("iris", replace(CHOICES, marked={"many": tuple(range(900))}), {}) is None
 
 

@@ -34,7 +34,14 @@ for (const button of document.querySelectorAll("button[data-format]")) {
   };
 }
 
+let printing = false;
 draw(dark.matches);
-addEventListener("beforeprint", () => draw(false, { width: PRINT_WIDTH }));
-addEventListener("afterprint", () => draw(dark.matches));
-dark.addEventListener("change", () => matchMedia("print").matches || draw(dark.matches));
+dark.addEventListener("change", () => printing || draw(dark.matches));
+addEventListener("beforeprint", () => {
+  printing = true;
+  draw(false, { width: PRINT_WIDTH });
+});
+addEventListener("afterprint", () => {
+  printing = false;
+  draw(dark.matches);
+});
