@@ -60,5 +60,6 @@ def _window_counts(counts: Ints, windows: Ints) -> Ints:
 
 
 def _log_likelihood(counts: Ints, widths: int | Ints) -> Floats:
-    logs: Floats = counts * np.log(np.maximum(counts, 1) / widths)
+    rates: Floats = np.maximum(counts, 1.0) / widths
+    logs: Floats = np.log(rates) * counts
     return logs
