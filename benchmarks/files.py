@@ -24,6 +24,6 @@ MATRICES = {
 
 
 def write_csv(X: np.ndarray, folder: str) -> Path:
-    path = Path(folder, f"{len(X)}x{X.shape[1]}.csv")
+    path = Path(folder, f"{len(X):,} x {X.shape[1]:,}.csv")
     pl.DataFrame(X.round(4), schema=[f"measure {n}" for n in range(X.shape[1])], orient="row").write_csv(path)
     return path

@@ -10,8 +10,8 @@ import polars as pl
 from benchmarks.tables import make_matrix
 from benchmarks.timing import Row, timed
 from clusterlab.dashboard.tables.export import to_csv, to_xlsx, with_results
-from clusterlab.dashboard.tables.read import read_table
-from clusterlab.dashboard.tables.stream import read_in_parts
+from clusterlab.dashboard.tables.reading.read import read_table
+from clusterlab.dashboard.tables.reading.stream import read_in_parts
 
 N_ROWS = 1_000_000
 

@@ -1,9 +1,13 @@
 """How a call is timed, and the row that a suite reports."""
 
+import threading
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+
+import psutil
 
 
 @dataclass(frozen=True)
@@ -45,3 +49,21 @@ def extra_megabytes(call: Callable[[], object]) -> float:
         return tracemalloc.get_traced_memory()[1] / 1e6
     finally:
         tracemalloc.stop()
+
+
+@contextmanager
+def watching(pid: int) -> Iterator[list[float]]:
+    """The process's resident megabytes, now and then every hundredth of a second."""
+    process, done = psutil.Process(pid), threading.Event()
+    readings = [process.memory_info().rss / 1e6]
+
+    def watch() -> None:
+        with suppress(psutil.Error):
+            while not done.wait(0.01):
+                readings.append(process.memory_info().rss / 1e6)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield readings
+    finally:
+        done.set()

@@ -5,7 +5,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Floats
+from .arrays import Floats, Ints
 
 
 class InputError(ValueError):
@@ -45,6 +45,13 @@ def check_n_clusters(X: Floats, n_clusters: int) -> None:
     n_distinct = count_distinct_rows(X, enough=n_clusters)
     if n_distinct < n_clusters:
         raise TooFewRowsError(n_clusters, n_distinct)
+
+
+def check_labels(labels: ArrayLike, n_rows: int) -> Ints:
+    numbers = np.asarray(labels)
+    if numbers.shape != (n_rows,) or numbers.dtype.kind not in "iu" or numbers.min() < -1:
+        raise InputError(f"labels must be {n_rows} whole numbers from -1 up, one for each row")
+    return numbers.astype(np.intp, copy=False)
 
 
 def check_count(name: str, value: int, least: int = 1) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Floats, Ints, Progress, cluster_sizes, no_progress, sample_rows
-from .checks import InputError, TooFewRowsError, check_count, check_matrix
+from .checks import TooFewRowsError, check_count, check_labels, check_matrix
 from .metrics.matching import contingency
 from .result import Clustering
 
@@ -57,10 +57,3 @@ def best_overlaps(labels: Ints, others: Ints) -> Floats:
     either = cluster_sizes(labels)[:, None] + cluster_sizes(others) - shared
     overlaps: Floats = (shared / np.maximum(either, 1)).max(axis=1, initial=0)
     return overlaps
-
-
-def check_labels(labels: ArrayLike, n_rows: int) -> Ints:
-    numbers = np.asarray(labels)
-    if numbers.shape != (n_rows,) or numbers.dtype.kind not in "iu" or numbers.min() < -1:
-        raise InputError(f"labels must be {n_rows} whole numbers from -1 up, one for each row")
-    return numbers.astype(np.intp, copy=False)

@@ -55,6 +55,10 @@ def test_links_lead_to_files(page):
 def test_the_reference_names_every_export_and_option():
     text = (ROOT / "docs" / "reference.md").read_text("utf-8")
     options = [
-        flag for name in COMMANDS for option in main.get_command(None, name).params for flag in option.opts
+        flag
+        for name in COMMANDS
+        for option in main.get_command(None, name).params
+        for flag in option.opts
+        if flag[0] == "-"
     ]
-    assert [name for name in (*core.__all__, *options) if name.lower() not in text.lower()] == []
+    assert [name for name in (*core.__all__, *options) if name not in text] == []

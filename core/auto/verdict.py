@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Flags, Floats, Ints, cluster_sizes
-from ..checks import check_matrix
+from ..checks import check_labels, check_matrix
 from ..result import Clustering
-from ..stability import check_labels
 from .answer import Verdict
 from .blobs import MOST_FULL_DIMENSIONS, MOST_ROWS, quick_mixture
 from .gaps import MOST_STRAY_SHARE, Survey

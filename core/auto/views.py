@@ -18,6 +18,7 @@ SLICE_DIMENSIONS = 30
 FAR_SHARE = 0.02  # at each end of a column
 FAIR_SHARE_OF_EVEN = 0.3
 LOPSIDED_SHARE = 0.85
+LEAST_TIES = 5
 MOST_CODES = 3  # a column with no more values than this is a flag or a code, not a measurement
 
 
@@ -143,9 +144,20 @@ def _jittered(values: Floats, rng: np.random.Generator) -> Floats:
         if len(levels) < len(column):
             piles = counts - np.maximum(np.append(counts[1:], 0), np.append(0, counts[:-1]))
             widths = np.maximum(widths, 3 * column.std() * piles / len(column))
+            widths = np.where(counts >= LEAST_TIES, np.maximum(widths, _own_steps(levels)), widths)
         moves *= widths[np.searchsorted(levels, column)] if np.ptp(widths) else widths[0]
         moves += column
     return jittered.T
+
+
+def _own_steps(levels: Floats) -> Floats:
+    """The step around each value, as a log makes those of counts uneven. A sudden wide one is a real gap."""
+    steps = np.diff(levels)
+    if len(steps) < MOST_CODES:
+        return np.zeros(len(levels))
+    below, above = np.append(steps[1], steps), np.append(steps, steps[-2])
+    widths: Floats = np.minimum(np.maximum(below, above), 2 * np.minimum(below, above))
+    return widths
 
 
 def _main_axes(centred: Floats, most: int) -> Floats:

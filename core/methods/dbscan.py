@@ -82,7 +82,7 @@ def _just_above(distance: float) -> float:
 def _sample_radius(sample: Floats, min_samples: int, eps: float, core_share: float) -> float:
     """A sample is sparser than its table: widen `eps` until the same share of its rows are core rows."""
     radius = np.quantile(k_distances(sample, min_samples), min(core_share, 0.99), method="lower")
-    return max(float(eps), _just_above(radius)) if core_share > 0 else float(eps)
+    return max(float(eps), _just_above(float(radius))) if core_share > 0 else float(eps)
 
 
 def _core_labels(X: Floats, eps: float, min_samples: int, progress: Progress) -> Ints:

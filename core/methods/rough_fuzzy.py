@@ -61,7 +61,7 @@ def rough_fuzzy_cmeans(
     )
 
     rule = FuzzyRule(path.states[-1], m, suppression)
-    boundary = _boundary(Points(X, precise=True), rule.centers, threshold)
+    boundary = boundary_rows(X, rule.centers, threshold)
     labels, memberships = rule.graded(X)
     result = Clustering(
         labels=labels, memberships=memberships, boundary=boundary, rule=rule, **path_fields(path)
@@ -109,6 +109,8 @@ def _regions(squares: Floats, reach: Floats) -> tuple[Ints, Flags, Flags]:
     return winners, touches, touches.sum(axis=0, dtype=np.uint16) > 1
 
 
-def _boundary(points: Points, centers: Floats, threshold: float) -> Flags:
+def boundary_rows(X: Floats, centers: Floats, threshold: float) -> Flags:
+    """The rows that touch more than one cluster."""
+    points = Points(X, precise=True)
     reach = _reach(points, centers, threshold)
     return np.concatenate([_regions(block, reach)[2] for _, block in points.distance_blocks(centers)])

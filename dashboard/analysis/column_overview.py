@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from clusterlab.dashboard.tables.encoders import NumberEncoder
 from clusterlab.dashboard.tables.features import Features
 from clusterlab.dashboard.tables.preparation import Assignment, Preparation, Role
+from clusterlab.dashboard.tables.preparing.encoders import NumberEncoder
 from clusterlab.dashboard.tables.table import Table
 
 ROLES: dict[Role, str] = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import combinations, count
 
 import numpy as np
 
@@ -64,7 +64,7 @@ def disagreeing(labelings: Sequence[Ints]) -> Ints:
 
 def agreement(labelings: Sequence[Ints]) -> Floats:
     scores = np.eye(len(labelings))
-    for a, b in zip(*np.triu_indices(len(labelings), 1), strict=True):
+    for a, b in combinations(range(len(labelings)), 2):
         scores[a, b] = scores[b, a] = adjusted_rand(labelings[a] + 1, labelings[b])
     return scores
 

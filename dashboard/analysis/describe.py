@@ -8,7 +8,7 @@ import numpy as np
 
 from clusterlab.dashboard.analysis.profiles import CategoryProfile, NumberProfile, profile_columns
 from clusterlab.dashboard.analysis.run import Analysis
-from clusterlab.dashboard.analysis.wording import number, percent, short_name
+from clusterlab.dashboard.wording import number, percent, short_name
 
 NOTABLE = 0.65  # standard deviations from the other rows
 SLIGHT = 0.2  # from the overall mean, as is EXTREME

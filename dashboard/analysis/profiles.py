@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from clusterlab.core.arrays import Floats, Ints, cluster_means, cluster_sizes
-from clusterlab.dashboard.tables.cells import as_labels
 from clusterlab.dashboard.tables.features import Features
+from clusterlab.dashboard.tables.preparing.cells import as_labels
 from clusterlab.dashboard.tables.table import Table
 
 MOST_LEVELS = 12

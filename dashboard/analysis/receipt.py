@@ -1,7 +1,7 @@
 """How a file was read, in sentences."""
 
-from clusterlab.dashboard.analysis.wording import counted
 from clusterlab.dashboard.tables.table import Column, SetAside, Table
+from clusterlab.dashboard.wording import counted
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "white space"}
 MOST_LINES = 20

@@ -14,10 +14,10 @@ from clusterlab.core.arrays import Ints, Progress, cluster_sizes, no_progress, p
 from clusterlab.dashboard.analysis.catalogue import AUTOMATIC, FOR_ERRORS, Method, find_method
 from clusterlab.dashboard.analysis.known import Classes, given_labels
 from clusterlab.dashboard.analysis.recipe import Recipe, Value, fingerprint
-from clusterlab.dashboard.analysis.wording import counted
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.tables.features import Features
 from clusterlab.dashboard.tables.table import Table
+from clusterlab.dashboard.wording import counted
 
 NOISE = -1
 LEFT_OUT = -2

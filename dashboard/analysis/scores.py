@@ -16,7 +16,7 @@ from clusterlab.dashboard.analysis.known import known_classes
 from clusterlab.dashboard.analysis.run import Analysis
 
 MEANINGS = {
-    "Silhouette": "How much nearer rows are to their own cluster than to the next. At most 1; higher is better.",
+    "Silhouette": "How much nearer rows are to their own cluster than to the next. 1 is the best.",
     "Davies-Bouldin": "The clusters' widths over the distances between them. Lower is better.",
     "Calinski-Harabasz": "The variance between the clusters over that within them. Higher is better.",
     "I-index": "Rewards few, tight clusters with centres far apart. Higher is better.",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from clusterlab.dashboard.tables.preparation import Preparation, Role
-from clusterlab.dashboard.tables.roles import assign_roles
+from clusterlab.dashboard.tables.preparing.roles import assign_roles
 from clusterlab.dashboard.tables.table import Table
 
 

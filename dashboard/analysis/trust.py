@@ -9,17 +9,19 @@ from clusterlab.core.arrays import Floats, Progress, no_progress
 from clusterlab.core.auto import Verdict, refit_like
 from clusterlab.core.sampled import scaled_count
 from clusterlab.dashboard.analysis.run import Analysis, call
-from clusterlab.dashboard.analysis.wording import counted, joined, number, percent
+from clusterlab.dashboard.wording import counted, joined, number, percent
 
 UNRELIABLE, STABLE = 0.6, 0.75  # Hennig's bands
+N_REFITS = 6
+REFIT_ROWS, REFIT_ROWS_PER_CLUSTER = (1200, 3000), 100
 COUNTS_OF_ROWS = ("min_samples", "min_cluster_size")
 
-FAMILIES = {"kmeans": "k-means", "mixture": "a Gaussian mixture", "shapes": "Genie"}
+FAMILIES = {"kmeans": "k-means", "mixture": "a Gaussian mixture", "shapes": "neighbour linking"}
 REASONS = {
     "straight_gaps": "these are the most groups that all have a thinly filled band between them",
     "winding_gaps": "the groups hang together in shapes that no straight cut follows",
     "overlapping": "that many bell-shaped groups describe the rows well, though they run into each other",
-    "silhouette": "no gaps settled the matter, and this cut has the best silhouette",
+    "silhouette": "this cut has the best silhouette",
     "count_given": "it suits the number of clusters that you asked for",
     "family_given": "you asked for it",
 }
@@ -44,9 +46,9 @@ def find(analysis: Analysis) -> Finding:
     headline, meaning = {
         "distinct": (f"{k} distinct groups", "Gaps part them: they are in the data, not only in the method."),
         "slices": (
-            f"{k} repeatable slices, with no gaps between them",
-            "Other rows would be cut much the same way, so these work as segments. "
-            "Their borders are a convenience, not natural breaks.",
+            f"{k} repeatable slices",
+            "There are no gaps between them, or not between all. Other rows would be cut much the same way, "
+            "so they work as segments.",
         ),
         "none": (
             "No reliable grouping",
@@ -107,6 +109,9 @@ def _cautions(analysis: Analysis) -> tuple[str, ...]:
         cautions.append(f"Noise: {counted(n_noise, 'row')} ({percent(n_noise / analysis.table.n_rows)}).")
     if result.sample_size is not None:
         cautions.append(f"Fitted on a sample of {result.sample_size:,} rows; the others were then assigned.")
+    is_weighted = any(weight not in (0, 1) for weight in analysis.recipe.preparation.weights.values())
+    if is_weighted and isinstance(result, core.AutoClustering) and result.family != "kmeans":
+        cautions.append("Gaps do not depend on your column weights. k-means, on the Tune page, follows them.")
     if analysis.features.objects is not None and not analysis.method.uses_errors:
         cautions.append("This method does not use the table's errors.")
     return tuple(cautions)
@@ -121,7 +126,12 @@ def stability(analysis: Analysis, progress: Progress = no_progress) -> Floats:
     # Row numbers are resampled rather than rows, so that errors and given labels can follow them.
     numbers = np.arange(len(result.labels), dtype=float)[:, None]
     return core.cluster_stability(
-        numbers, result.labels, lambda drawn: _refit(analysis, drawn[:, 0].astype(int)), progress=progress
+        numbers,
+        result.labels,
+        lambda drawn: _refit(analysis, drawn[:, 0].astype(int)),
+        n_rounds=N_REFITS,
+        max_rows=int(np.clip(REFIT_ROWS_PER_CLUSTER * result.n_clusters, *REFIT_ROWS)),
+        progress=progress,
     )
 
 
@@ -129,11 +139,14 @@ def _refit(analysis: Analysis, rows: np.ndarray) -> core.Clustering:
     result, features, method = analysis.clustering, analysis.features, analysis.method
     if isinstance(result, core.AutoClustering):
         return refit_like(result)(features.matrix[rows])
-    if result.importance is not None:  # ten searches take too long, so the columns that it chose are kept
+    if result.importance is not None:  # more searches take too long, so the columns that it chose are kept
         return core.kmeans(features.matrix[rows][:, _used_columns(result)], result.n_clusters)
     parameters = dict(analysis.parameters)
     if "n_clusters" in method.options:
         parameters["n_clusters"] = result.n_clusters
+    if "heavy_tails" in result.chosen:  # the form is kept, like the count, and not searched for again
+        parameters["tails"] = "heavy" if result.chosen["heavy_tails"] else "normal"
+        parameters["variances"] = "per-cluster" if result.chosen["per_cluster_variances"] else "shared"
     for name in set(COUNTS_OF_ROWS) & parameters.keys():
         parameters[name] = scaled_count(int(parameters[name]), len(rows) / len(result.labels))
     uncertain = features.objects if method.uses_errors else None

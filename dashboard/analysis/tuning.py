@@ -10,9 +10,9 @@ from clusterlab.dashboard.analysis.options import Option
 from clusterlab.dashboard.analysis.recipe import Recipe, Value
 from clusterlab.dashboard.analysis.run import Analysis
 from clusterlab.dashboard.analysis.scores import all_scores
-from clusterlab.dashboard.analysis.wording import rounded
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.errors import TooSlowError, UserError
+from clusterlab.dashboard.wording import rounded
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from clusterlab.core.projection import Projection
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.rows import column_values, first_rows
 from clusterlab.dashboard.analysis.workspace import Workspace, matrix_key
-from clusterlab.dashboard.tables.encoders import NumberEncoder
 from clusterlab.dashboard.tables.features import Features
+from clusterlab.dashboard.tables.preparing.encoders import NumberEncoder
 
 PCA_CELLS = 2_000_000
 

@@ -10,8 +10,8 @@ from clusterlab.dashboard.analysis.recipe import Recipe, fingerprint
 from clusterlab.dashboard.analysis.run import Analysis, refusals_in_words, run
 from clusterlab.dashboard.limits import MEGABYTE, current_limits
 from clusterlab.dashboard.tables.features import Features
-from clusterlab.dashboard.tables.prepare import prepare
-from clusterlab.dashboard.tables.read import read_table
+from clusterlab.dashboard.tables.preparing.prepare import prepare
+from clusterlab.dashboard.tables.reading.read import read_table
 from clusterlab.dashboard.tables.table import Table
 
 T = TypeVar("T")

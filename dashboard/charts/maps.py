@@ -41,7 +41,7 @@ def cluster_map(
     height: int = 460,
     legend: bool = True,
 ) -> go.Figure:
-    """One trace per cluster. Less certain rows are smaller. `colors` lends clusters other numbers and looks."""
+    """One trace per cluster. Less certain rows are smaller. `colors` gives clusters other numbers."""
     size = float(np.clip(60 / len(labels) ** 0.3, 3, 9))
     hover = np.array([plain(name) for name in dots.names], dtype=object)
     if len(names) > MOST_DRAWN_APART:

@@ -7,8 +7,8 @@ import polars as pl
 from clusterlab.dashboard.analysis.describe import numbered
 from clusterlab.dashboard.analysis.profiles import CategoryProfile, NumberProfile
 from clusterlab.dashboard.analysis.summary import Summary
-from clusterlab.dashboard.analysis.wording import number
 from clusterlab.dashboard.charts import profiles
+from clusterlab.dashboard.wording import number
 
 MOST_COLUMNS = 20
 MOST_SPOKES = 10
@@ -25,9 +25,9 @@ def separation_bars(summary: Summary, *, features: bool = True) -> go.Figure:
     return profiles.bars(
         [profile.column for profile in columns],
         [profile.separation for profile in columns],
-        title="Share of its variation that the clusters explain",
+        title="Share of variation explained",
         texts=[f"{profile.separation:.0%}" for profile in columns],
-    )
+    ).update_xaxes(range=[0, 1.2])
 
 
 def heat_map(summary: Summary) -> go.Figure | None:

@@ -91,7 +91,7 @@ def _cloud(objects: UncertainObjects, errors: Floats) -> Floats:
         return (objects.values[:, None] + errors[:, None] * noise).reshape(-1, errors.shape[1])
     counts = np.bincount(objects.owners)[:, None]
     picks = counts.cumsum()[:, None] - counts + np.arange(CLOUD_POINTS) * counts // CLOUD_POINTS
-    return objects.samples.take(picks.ravel(), axis=0)
+    return np.asarray(objects.samples[picks.ravel()])
 
 
 def replay_map(workspace: Workspace, analysis: Analysis, view: View, path: Floats) -> go.Figure:

@@ -9,7 +9,6 @@ from pathlib import Path
 import click
 import polars as pl
 
-from clusterlab.dashboard.analysis.wording import counted, percent
 from clusterlab.dashboard.cli.files import (
     INPUT,
     OUTPUT,
@@ -28,10 +27,10 @@ from clusterlab.dashboard.sharing.reading import read_new_rows
 from clusterlab.dashboard.sharing.saved import Saved, thaw
 from clusterlab.dashboard.sharing.shift import Shift
 from clusterlab.dashboard.tables.export import append_csv, to_xlsx, with_results
-from clusterlab.dashboard.tables.stream import read_in_parts
+from clusterlab.dashboard.tables.reading.stream import read_in_parts
 from clusterlab.dashboard.tables.table import ReadOptions
-
-SHEET_ROWS = 1_048_575
+from clusterlab.dashboard.tables.xlsx import SHEET_ROWS
+from clusterlab.dashboard.wording import counted, percent
 
 
 @click.command()

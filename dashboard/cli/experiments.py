@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 import polars as pl
 
-from clusterlab.dashboard.analysis.wording import counted
 from clusterlab.dashboard.cli.files import OUTPUT, refuse_overwriting, writing
 from clusterlab.dashboard.experiments import manual
 from clusterlab.dashboard.experiments.claims import HOW_JUDGED, tally, verdict_of
@@ -14,6 +13,7 @@ from clusterlab.dashboard.experiments.preset import MOST_SEEDS, Preset, checks_b
 from clusterlab.dashboard.experiments.presets import PRESETS
 from clusterlab.dashboard.experiments.runs import Batch, Runs
 from clusterlab.dashboard.tables.export import to_csv
+from clusterlab.dashboard.wording import counted
 
 STEPS = 100
 

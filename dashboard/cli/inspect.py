@@ -10,8 +10,8 @@ import click
 from clusterlab.dashboard.analysis.receipt import receipt
 from clusterlab.dashboard.cli.files import INPUT, json_option, read_bytes, reading_options
 from clusterlab.dashboard.tables.preparation import Preparation
-from clusterlab.dashboard.tables.read import read_table
-from clusterlab.dashboard.tables.roles import study_columns
+from clusterlab.dashboard.tables.preparing.roles import study_columns
+from clusterlab.dashboard.tables.reading.read import read_table
 from clusterlab.dashboard.tables.table import ReadOptions
 
 

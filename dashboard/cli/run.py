@@ -35,15 +35,18 @@ from clusterlab.dashboard.tables.table import ReadOptions
 Command = Callable[..., None]
 
 
-def _pairs(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
-    for text in texts:
-        if "=" not in text:
-            raise click.BadParameter(f"{text!r} must have the form NAME=VALUE.")
-    return dict(text.rsplit("=", 1) for text in texts)
+def _pair_option(
+    *names: str, metavar: str, help: str, kind: Any = click.STRING
+) -> Callable[[Command], Command]:
+    """A repeatable NAME=VALUE option, which arrives as a dictionary."""
 
+    def gather(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
+        pairs = [text.rpartition("=") for text in texts]
+        if not all(name for name, _, _ in pairs):
+            raise click.BadParameter(f"it must have the form {metavar}.")
+        return {name: kind.convert(value, option, context) for name, _, value in pairs}
 
-def _pair_option(*names: str, metavar: str, help: str) -> Callable[[Command], Command]:
-    return click.option(*names, multiple=True, callback=_pairs, metavar=metavar, help=f"{help} Repeatable.")
+    return click.option(*names, multiple=True, callback=gather, metavar=metavar, help=f"{help} Repeatable.")
 
 
 @click.command()
@@ -62,6 +65,14 @@ def _pair_option(*names: str, metavar: str, help: str) -> Callable[[Command], Co
 @click.option("--errors/--no-errors", "use_errors", default=True, help="Whether the table's errors count.")
 @click.option("--group-by", metavar="COLUMN", help="Rows that share this ID are replicates of one object.")
 @click.option("--group-cut", metavar="TEXT", help="The ID is what stands before the last TEXT, such as _.")
+@_pair_option(
+    "--log", "logs", metavar="COLUMN=true|false", help="Whether to take the column's log.", kind=click.BOOL
+)
+@_pair_option(
+    "--weight", "weights", metavar="COLUMN=NUMBER", help="Multiply the scaled column.", kind=click.FLOAT
+)
+@click.option("--missing-codes/--keep-codes", default=True, help="Whether -999 and the like are gaps.")
+@click.option("--tame-extremes/--keep-extremes", default=True, help="Whether extreme values are pulled in.")
 @click.option("--reduce", is_flag=True, help="Leave out redundant columns (attribute reduction).")
 @reading_options
 @click.option("--out", type=OUTPUT, help="Write every row with its cluster, as CSV or .xlsx.")

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from clusterlab.dashboard.analysis.wording import counted
 from clusterlab.dashboard.experiments.runs import Runs
+from clusterlab.dashboard.wording import counted
 
 Verdict = Literal["holds", "partly holds", "does not hold for this reconstruction", "not measured"]
 

@@ -7,8 +7,8 @@ from typing import Literal
 
 import polars as pl
 
-from clusterlab.dashboard.analysis.wording import number
 from clusterlab.dashboard.experiments.runs import Runs, Spread
+from clusterlab.dashboard.wording import number
 
 Cells = Mapping[str, Mapping[str, Spread]]  # by series, and then by place along the axis
 

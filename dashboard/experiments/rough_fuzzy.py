@@ -7,7 +7,6 @@ from typing import Any
 
 from clusterlab import core
 from clusterlab.core.arrays import Floats, Progress
-from clusterlab.dashboard.analysis.wording import percent
 from clusterlab.dashboard.experiments.claims import AHEAD, Check, Claim, check, leads, leads_on
 from clusterlab.dashboard.experiments.exhibits import Cells, Exhibit, by_table, laid_out
 from clusterlab.dashboard.experiments.preset import (
@@ -20,6 +19,7 @@ from clusterlab.dashboard.experiments.preset import (
     scored,
 )
 from clusterlab.dashboard.experiments.runs import TOLD_K, Figures, Job, Run, Runs
+from clusterlab.dashboard.wording import percent
 
 ROUGH, FUZZY = "RS-SFC", "Fuzzy c-means"
 TABLES = (

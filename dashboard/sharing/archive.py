@@ -17,7 +17,7 @@ from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.sharing.consistency import check_consistent
 from clusterlab.dashboard.sharing.packing import Part, pack, unpack
 from clusterlab.dashboard.sharing.saved import Saved
-from clusterlab.dashboard.tables.sizes import check_bytes, check_unpacked
+from clusterlab.dashboard.tables.reading.sizes import check_bytes, check_unpacked
 
 VERSION = 1
 SUFFIX = ".clusterlab"

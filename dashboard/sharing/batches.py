@@ -9,9 +9,9 @@ import polars as pl
 from clusterlab.core.arrays import Flags
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.tables.features import FittedPreparation
-from clusterlab.dashboard.tables.new_rows import in_terms_of
-from clusterlab.dashboard.tables.replicates import object_ids
-from clusterlab.dashboard.tables.sizes import check_shape
+from clusterlab.dashboard.tables.preparing.new_rows import in_terms_of
+from clusterlab.dashboard.tables.preparing.replicates import object_ids
+from clusterlab.dashboard.tables.reading.sizes import check_shape
 from clusterlab.dashboard.tables.table import Table
 
 BATCH_CELLS = 1_000_000

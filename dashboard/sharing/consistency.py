@@ -8,8 +8,8 @@ from clusterlab.core.rules import Rule
 from clusterlab.dashboard.sharing.account import Account
 from clusterlab.dashboard.sharing.model import Model
 from clusterlab.dashboard.sharing.saved import Rows, Saved
-from clusterlab.dashboard.tables.encoders import NumberEncoder
-from clusterlab.dashboard.tables.fitting import MOST_LEVELS
+from clusterlab.dashboard.tables.preparing.encoders import NumberEncoder
+from clusterlab.dashboard.tables.preparing.fitting import MOST_LEVELS
 
 
 def check_consistent(saved: Saved) -> None:

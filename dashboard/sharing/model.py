@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from clusterlab.core.arrays import Flags, Floats, Ints, Progress, no_progress
-from clusterlab.core.distances import Points
+from clusterlab.core.methods.rough_fuzzy import boundary_rows
 from clusterlab.core.rules import NearestCenter, Rule
 from clusterlab.core.uncertain import UncertainObjects, UncertainRule
 from clusterlab.dashboard.analysis.results import result_columns
@@ -14,8 +14,8 @@ from clusterlab.dashboard.analysis.run import Analysis
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.sharing.reach import Reach, reach_of
 from clusterlab.dashboard.tables.features import Features, FittedPreparation
-from clusterlab.dashboard.tables.new_rows import in_terms_of
-from clusterlab.dashboard.tables.prepare import apply_preparation
+from clusterlab.dashboard.tables.preparing.new_rows import in_terms_of
+from clusterlab.dashboard.tables.preparing.prepare import apply_preparation
 from clusterlab.dashboard.tables.table import ReadOptions, Table
 
 MISFIT = "fits no cluster"
@@ -48,7 +48,7 @@ class Model:
         features = replace(apply_preparation(self.fitted, table), fitted=in_terms_of(self.fitted, table))
         labels, memberships = self.assign(features.matrix, features.objects, progress)
         misfits = (labels >= 0) & self.reach.misses(features) if len(labels) else np.zeros(0, dtype=bool)
-        flags = {"on a boundary": self._boundary(features.matrix, labels), MISFIT: misfits}
+        flags = {"on a boundary": self._boundary(features.matrix), MISFIT: misfits}
         results = result_columns(features, labels, names, memberships, flags)
         return Scored(table, features, results, np.append(misfits, False)[features.object_of_row])
 
@@ -75,16 +75,11 @@ class Model:
             raise UserError("The saved model is damaged: it names a cluster that it lacks. Save it again.")
         return labels, memberships
 
-    def _boundary(self, X: Floats, labels: Ints) -> Flags | None:
+    def _boundary(self, X: Floats) -> Flags | None:
         """The rows that are nearly as close to a second centre, as rough-fuzzy c-means defines it."""
         if self.boundary_width is None or not isinstance(self.rule, NearestCenter) or not len(X):
             return None
-        centers = self.rule.centers
-        slack = self.boundary_width * Points(centers, precise=True).distances(centers)
-        touching = np.empty(len(X), dtype=np.intp)
-        for rows, squares in Points(X, precise=True).distance_blocks(centers):
-            touching[rows] = (squares - squares.min(axis=0) <= slack[:, labels[rows]]).sum(axis=0)
-        return touching > 1
+        return boundary_rows(X, self.rule.centers, self.boundary_width)
 
 
 def model_of(analysis: Analysis) -> Model:

@@ -6,9 +6,9 @@ import polars as pl
 
 from clusterlab.dashboard.analysis.run import LEFT_OUT, Analysis
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.tables.column_names import loose_name
-from clusterlab.dashboard.tables.preparation import listed, quoted
+from clusterlab.dashboard.tables.preparing.column_names import loose_name
 from clusterlab.dashboard.tables.table import Table
+from clusterlab.dashboard.wording import listed, quoted
 
 BEFORE = "cluster_before"
 

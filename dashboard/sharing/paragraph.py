@@ -10,9 +10,10 @@ from clusterlab.dashboard.analysis.run import Analysis
 from clusterlab.dashboard.analysis.scores import class_scores, silhouettes
 from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.analysis.trust import FAMILIES, dropped_columns
-from clusterlab.dashboard.analysis.wording import counted, joined, number
 from clusterlab.dashboard.analysis.workspace import Workspace
+from clusterlab.dashboard.wording import counted, joined, number
 
+SHAPES = "rows joined along links to their nearest neighbours, until only gaps were left"
 MOST_NAMED = 15
 VERDICTS = {
     "distinct": "The clusters were separated by regions of low density, so we treat them as distinct groups.",
@@ -49,7 +50,7 @@ def _method(analysis: Analysis) -> list[str]:
     result, method, recipe = analysis.clustering, analysis.method, analysis.recipe
     given = "n_clusters" in recipe.parameters
     if isinstance(result, AutoClustering):
-        source = METHODS["genie" if result.family == "shapes" else result.family].source
+        source = SHAPES if result.family == "shapes" else METHODS[result.family].source
         what = "The method" if given else "The method and the number of clusters"
         sentences = [
             f"{what} {'was' if given else 'were'} chosen automatically, which gave {FAMILIES[result.family]} "

@@ -11,9 +11,9 @@ from clusterlab.core import Clustering, kmeans
 from clusterlab.core.arrays import Flags, Floats, sample_rows
 from clusterlab.core.checks import count_distinct_rows
 from clusterlab.core.distances import Points
-from clusterlab.dashboard.tables.cells import numbers_for
-from clusterlab.dashboard.tables.encoders import NumberEncoder
 from clusterlab.dashboard.tables.features import Features
+from clusterlab.dashboard.tables.preparing.cells import numbers_for
+from clusterlab.dashboard.tables.preparing.encoders import NumberEncoder
 
 ROWS_PER_BALL = 30
 MOST_BALLS = 10  # per cluster

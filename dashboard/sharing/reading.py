@@ -7,8 +7,8 @@ from itertools import chain
 
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.sharing.model import Model
-from clusterlab.dashboard.tables.encoders import NumberEncoder
-from clusterlab.dashboard.tables.new_rows import in_terms_of
+from clusterlab.dashboard.tables.preparing.encoders import NumberEncoder
+from clusterlab.dashboard.tables.preparing.new_rows import in_terms_of
 from clusterlab.dashboard.tables.table import NeedsChoice, ReadOptions, Table
 
 Reader = Callable[[ReadOptions], Iterable[Table]]

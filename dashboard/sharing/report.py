@@ -14,7 +14,6 @@ from clusterlab.dashboard.analysis.results import exported
 from clusterlab.dashboard.analysis.run import Analysis
 from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.analysis.trust import STABLE, UNRELIABLE, stability_word
-from clusterlab.dashboard.analysis.wording import counted, number, percent
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts import portrait, profiles
 from clusterlab.dashboard.charts.maps import MOST_SVG_POINTS
@@ -25,6 +24,7 @@ from clusterlab.dashboard.sharing.bubbles import main_view
 from clusterlab.dashboard.sharing.charts import BUBBLE_NOTE, bubble_map
 from clusterlab.dashboard.sharing.privacy import LEAST_ROWS
 from clusterlab.dashboard.tables.export import to_csv
+from clusterlab.dashboard.wording import counted, number, percent
 
 MOST_DOTS = MOST_SVG_POINTS * 3 // 4  # so that the map stays a vector drawing, in print too
 MOST_CATEGORY_CHARTS = 3
@@ -91,7 +91,7 @@ def _differences(summary: Summary) -> list[Chart]:
     ):
         if portrait.most_separating(summary, features=features):
             bars = portrait.separation_bars(summary, features=features)
-            charts.append(Chart(title, bars.update_xaxes(range=[0, 1.15], title="Variation explained")))
+            charts.append(Chart(title, bars))
     for profile in sorted(summary.categories, key=lambda profile: -profile.separation)[:MOST_CATEGORY_CHARTS]:
         charts.append(Chart(f"{profile.column} by cluster", portrait.category_shares(summary, profile)))
     return charts

@@ -17,8 +17,8 @@ from clusterlab.dashboard.sharing.account import Account, account_of
 from clusterlab.dashboard.sharing.model import Model, model_of
 from clusterlab.dashboard.tables.features import Step
 from clusterlab.dashboard.tables.preparation import Assignment
-from clusterlab.dashboard.tables.prepare import apply_preparation
-from clusterlab.dashboard.tables.read import read_table
+from clusterlab.dashboard.tables.preparing.prepare import apply_preparation
+from clusterlab.dashboard.tables.reading.read import read_table
 
 
 @dataclass(frozen=True, eq=False)

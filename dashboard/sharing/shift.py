@@ -9,10 +9,9 @@ import polars as pl
 from clusterlab.dashboard.analysis.receipt import receipt
 from clusterlab.dashboard.analysis.results import NOISE_NAME
 from clusterlab.dashboard.analysis.summary import Summary
-from clusterlab.dashboard.analysis.wording import counted, percent
 from clusterlab.dashboard.sharing.model import Scored
 from clusterlab.dashboard.sharing.moves import Earlier
-from clusterlab.dashboard.tables.preparation import listed
+from clusterlab.dashboard.wording import counted, listed, percent
 
 
 @dataclass

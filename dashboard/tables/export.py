@@ -6,8 +6,8 @@ from typing import BinaryIO
 
 import polars as pl
 
-from clusterlab.dashboard.tables.blocks import by_position
-from clusterlab.dashboard.tables.numbers import NUMBER
+from clusterlab.dashboard.tables.reading.blocks import by_position
+from clusterlab.dashboard.tables.reading.numbers import NUMBER
 from clusterlab.dashboard.tables.table import ReadOptions, Table
 from clusterlab.dashboard.tables.xlsx import to_xlsx
 

@@ -8,8 +8,8 @@ import polars as pl
 
 from clusterlab.core.arrays import Flags, Floats, Ints
 from clusterlab.core.uncertain import UncertainObjects
-from clusterlab.dashboard.tables.encoders import Encoder
 from clusterlab.dashboard.tables.preparation import Assignment, Gaps, Grouping, Preparation, Role
+from clusterlab.dashboard.tables.preparing.encoders import Encoder
 
 
 @dataclass(frozen=True)

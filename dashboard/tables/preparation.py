@@ -8,6 +8,7 @@ from typing import Literal, get_args
 from clusterlab.core.scaling import Scale
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.tables.table import Table
+from clusterlab.dashboard.wording import listed, quoted
 
 Role = Literal["feature", "identifier", "class", "error", "describe", "ignored"]
 ErrorKind = Literal["sd", "se", "ci95"]
@@ -82,19 +83,3 @@ def check_preparation(table: Table, preparation: Preparation) -> None:
 def _check_choice(what: str, value: str, choices: object) -> None:
     if value not in get_args(choices):
         raise UserError(f"The {what} cannot be {value!r}. Choose one of {', '.join(get_args(choices))}.")
-
-
-def quoted(name: str) -> str:
-    return f'"{" ".join(name.split())}"'
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(names: list[str], most: int = 5) -> str:
-    """Names for a sentence: "a", "b" and 7 more."""
-    parts = [quoted(name) for name in names[:most]]
-    if len(names) > most:
-        parts.append(f"{len(names) - most:,} more")
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

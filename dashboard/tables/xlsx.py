@@ -12,11 +12,11 @@ import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
 
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.tables.blocks import by_position
-from clusterlab.dashboard.tables.numbers import Mark, fits
+from clusterlab.dashboard.tables.reading.blocks import by_position
+from clusterlab.dashboard.tables.reading.numbers import Mark, fits
 from clusterlab.dashboard.tables.table import ReadOptions
 
-_MOST_ROWS = 1_048_575  # under the header
+SHEET_ROWS = 1_048_575  # under the header
 _MOST_COLUMNS = 16_384
 _LONGEST_TEXT = 32_767
 _CELLS_AT_ONCE = 200_000
@@ -57,9 +57,9 @@ def to_xlsx(frame: pl.DataFrame, options: ReadOptions | None = None) -> bytes:
 
 
 def _check_fits(rows: pl.DataFrame) -> None:
-    if rows.height > _MOST_ROWS or rows.width > _MOST_COLUMNS:
+    if rows.height > SHEET_ROWS or rows.width > _MOST_COLUMNS:
         raise UserError(
-            f"A sheet holds {_MOST_ROWS:,} rows of {_MOST_COLUMNS:,} columns, and this table has "
+            f"A sheet holds {SHEET_ROWS:,} rows of {_MOST_COLUMNS:,} columns, and this table has "
             f"{rows.height:,} of {rows.width:,}. Save it as CSV."
         )
     if any((cells.str.len_chars() > _LONGEST_TEXT).any() for cells in rows if cells.dtype == pl.String):

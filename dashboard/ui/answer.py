@@ -21,6 +21,7 @@ from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts.maps import cluster_map
 from clusterlab.dashboard.charts.row_maps import dots_of
 from clusterlab.dashboard.tables.export import to_csv, to_xlsx
+from clusterlab.dashboard.tables.xlsx import SHEET_ROWS
 from clusterlab.dashboard.ui import controls, show, state
 from clusterlab.dashboard.ui.preparing import current_roles
 from clusterlab.dashboard.ui.work import working
@@ -28,7 +29,6 @@ from clusterlab.dashboard.ui.work import working
 PREVIEW_FROM = 30_000  # rows
 PREVIEW_ROWS = 2000
 MOST_CHIPS = 12
-SHEET_ROWS = 1_048_575
 
 
 def names_of(workspace: Workspace, analysis: Analysis) -> tuple[str, ...]:

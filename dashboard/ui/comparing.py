@@ -17,7 +17,6 @@ from clusterlab.dashboard.analysis.run import Analysis
 from clusterlab.dashboard.analysis.scores import MEANINGS, class_scores
 from clusterlab.dashboard.analysis.summary import finding_of
 from clusterlab.dashboard.analysis.tuning import over_seeds, scores_of, try_analysis
-from clusterlab.dashboard.analysis.wording import counted, number, percent
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts import curves, profiles
 from clusterlab.dashboard.charts.row_maps import analysis_map
@@ -25,6 +24,7 @@ from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.ui import controls, show, state
 from clusterlab.dashboard.ui.text import note, problem
 from clusterlab.dashboard.ui.work import working
+from clusterlab.dashboard.wording import counted, number, percent
 
 Runs = Mapping[str, Analysis]  # by their letters
 PANEL_DOTS = 2500
@@ -193,7 +193,9 @@ def _agreement(runs: Runs) -> None:
             [(f"{end}: {_cluster_name(cluster)}", cluster) for cluster in shown]
             for end, shown in zip(ends, clusters, strict=True)
         ]
-        show.chart(curves.flow(counts, *sides), "How rows flow from one run's clusters to another's")
+        show.chart(
+            curves.flow(counts, sides[0], sides[1]), "How rows flow from one run's clusters to another's"
+        )
 
 
 def _matched(runs: Runs) -> dict[str, Ints]:
@@ -216,9 +218,7 @@ def disagreements(workspace: Workspace, runs: Runs) -> None:
     st.markdown(
         f"**They disagree on {counted(len(rows), 'row')}** ({percent(len(rows) / first.table.n_rows)})."
     )
-    st.caption(
-        "So that they can be compared, clusters have the number of the first run's that they match. Noise is 0."
-    )
+    st.caption("Clusters have the number of the first run's that they match. Noise is 0.")
     objects = first.features.object_of_row[rows]
     added = {
         f"{letter}: {runs[letter].method.title}": labels[objects] + 1

@@ -12,11 +12,11 @@ from clusterlab.dashboard.analysis.rows import rows_behind
 from clusterlab.dashboard.analysis.run import LEFT_OUT, NOISE, Analysis
 from clusterlab.dashboard.analysis.scores import MEANINGS, silhouettes
 from clusterlab.dashboard.analysis.tuning import scores_of
-from clusterlab.dashboard.analysis.wording import counted, number
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts import curves, profiles
 from clusterlab.dashboard.ui import map_view, show, state
 from clusterlab.dashboard.ui.work import working
+from clusterlab.dashboard.wording import counted, number
 
 MOST_BOXES = 50
 

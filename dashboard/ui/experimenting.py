@@ -12,7 +12,6 @@ from streamlit.delta_generator import DeltaGenerator
 from clusterlab.dashboard.analysis.catalogue import METHODS
 from clusterlab.dashboard.analysis.recipe import Recipe, fingerprint
 from clusterlab.dashboard.analysis.samples import SAMPLES
-from clusterlab.dashboard.analysis.wording import counted, joined
 from clusterlab.dashboard.analysis.workspace import matrix_key
 from clusterlab.dashboard.charts import spreads
 from clusterlab.dashboard.errors import TooSlowError
@@ -34,6 +33,7 @@ from clusterlab.dashboard.tables.export import to_csv
 from clusterlab.dashboard.ui import show, state
 from clusterlab.dashboard.ui.text import literal, note
 from clusterlab.dashboard.ui.work import working
+from clusterlab.dashboard.wording import counted, joined
 
 YOUR_OWN = "Your own"
 OWN_SEEDS = 5

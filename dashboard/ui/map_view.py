@@ -14,10 +14,10 @@ from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.results import results_of
 from clusterlab.dashboard.analysis.rows import rows_behind
 from clusterlab.dashboard.analysis.run import Analysis
-from clusterlab.dashboard.analysis.wording import counted
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts.row_maps import MOST_DOTS, MOST_MARKED, analysis_map
 from clusterlab.dashboard.ui import show, state
+from clusterlab.dashboard.wording import counted
 
 
 def choose_view(

@@ -15,7 +15,7 @@ from clusterlab.dashboard.analysis.workspace import Workspace, matrix_key
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.tables.features import Features
 from clusterlab.dashboard.tables.preparation import Assignment, Preparation
-from clusterlab.dashboard.tables.roles import assign_roles
+from clusterlab.dashboard.tables.preparing.roles import assign_roles
 from clusterlab.dashboard.tables.table import Table
 from clusterlab.dashboard.ui import show, state, steps
 from clusterlab.dashboard.ui.text import problem

@@ -5,12 +5,12 @@ from functools import partial
 
 import streamlit as st
 
-from clusterlab.dashboard.analysis.wording import counted
 from clusterlab.dashboard.sharing.account import Account
 from clusterlab.dashboard.sharing.charts import BUBBLE_NOTE, bubble_map
 from clusterlab.dashboard.sharing.saved import Saved
 from clusterlab.dashboard.ui import frame, sending, show, source, state, summary_view
 from clusterlab.dashboard.ui.text import note
+from clusterlab.dashboard.wording import counted
 
 
 def whole(saved: Saved) -> None:

@@ -12,7 +12,6 @@ import streamlit as st
 from clusterlab.dashboard.analysis.known import column_with_role
 from clusterlab.dashboard.analysis.run import Analysis
 from clusterlab.dashboard.analysis.summary import Summary
-from clusterlab.dashboard.analysis.wording import counted
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.limits import current_limits
@@ -22,11 +21,12 @@ from clusterlab.dashboard.sharing.moves import BEFORE, Earlier, earlier_in, find
 from clusterlab.dashboard.sharing.reading import read_new_rows
 from clusterlab.dashboard.sharing.shift import Shift
 from clusterlab.dashboard.tables.export import to_csv, with_results
-from clusterlab.dashboard.tables.read import read_table
+from clusterlab.dashboard.tables.reading.read import read_table
 from clusterlab.dashboard.tables.table import NeedsChoice, ReadOptions
 from clusterlab.dashboard.ui import frame, show, state
 from clusterlab.dashboard.ui.text import literal, note, problem
 from clusterlab.dashboard.ui.work import working
+from clusterlab.dashboard.wording import counted
 
 NO_ID = "(none)"
 

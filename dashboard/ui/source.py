@@ -4,12 +4,12 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from clusterlab.dashboard.analysis.samples import FEATURED, SAMPLES, Sample
-from clusterlab.dashboard.analysis.wording import counted
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.limits import current_limits, is_hosted
 from clusterlab.dashboard.sharing.archive import is_saved
 from clusterlab.dashboard.ui import state
 from clusterlab.dashboard.ui.text import literal, note
+from clusterlab.dashboard.wording import counted
 
 
 def open_sample(sample: Sample) -> None:

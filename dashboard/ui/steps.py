@@ -7,11 +7,11 @@ import streamlit as st
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.run import Analysis
 from clusterlab.dashboard.analysis.trust import dropped_columns
-from clusterlab.dashboard.analysis.wording import counted, joined
 from clusterlab.dashboard.tables.features import Features
 from clusterlab.dashboard.tables.preparation import Preparation
 from clusterlab.dashboard.ui import state
 from clusterlab.dashboard.ui.text import note
+from clusterlab.dashboard.wording import counted, listed
 
 
 def of_analysis(analysis: Analysis) -> None:
@@ -23,7 +23,7 @@ def of_analysis(analysis: Analysis) -> None:
     if dropped := dropped_columns(analysis):
         can_undo = "select_columns" in analysis.method.options
         undo = recipe.with_parameters(select_columns=False) if can_undo else None
-        _step(f"Gave no weight to {joined(dropped)}, which showed no groups.", undo, "dropped")
+        _step(f"Gave no weight to {listed(dropped)}: the groups show better without.", undo, "dropped")
     of_preparation(recipe, analysis.features)
 
 

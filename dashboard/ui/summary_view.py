@@ -10,12 +10,12 @@ from clusterlab.dashboard.analysis.describe import MOST_NAME_LENGTH
 from clusterlab.dashboard.analysis.profiles import CategoryProfile, NumberProfile
 from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.analysis.trust import Finding, stability_word
-from clusterlab.dashboard.analysis.wording import counted, number, percent
 from clusterlab.dashboard.charts import portrait, profiles
 from clusterlab.dashboard.charts.theme import color_of, glyph_of
 from clusterlab.dashboard.tables.export import to_csv
 from clusterlab.dashboard.ui import show, state
 from clusterlab.dashboard.ui.text import literal, note
+from clusterlab.dashboard.wording import counted, number, percent
 
 STABILITY_HELP = (
     "How much of this cluster comes back when the method is run again on other rows: "

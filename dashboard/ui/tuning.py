@@ -19,12 +19,12 @@ from clusterlab.dashboard.analysis.rows import rows_behind
 from clusterlab.dashboard.analysis.run import Analysis
 from clusterlab.dashboard.analysis.sampling import sample_by_cluster
 from clusterlab.dashboard.analysis.tuning import how_often_chosen, over_seeds, sweep_option
-from clusterlab.dashboard.analysis.wording import counted, number
 from clusterlab.dashboard.analysis.workspace import Workspace, matrix_key
 from clusterlab.dashboard.charts import curves, maps, profiles, row_maps
 from clusterlab.dashboard.ui import details, frame, map_view, show, state
 from clusterlab.dashboard.ui.text import note
 from clusterlab.dashboard.ui.work import working
+from clusterlab.dashboard.wording import counted, number
 
 MOST_BARS = 25
 
@@ -224,5 +224,5 @@ def _k_distances(workspace: Workspace, analysis: Analysis) -> None:
     chart = curves.curve(100 * ranks, np.quantile(distances, ranks), x="Rows (%)", y=title, level=radius)
     show.chart(chart, "k-distance plot")
     st.caption(
-        f"A good radius lies where the curve bends upward. The dashed line is the one in use, {number(radius)}."
+        f"A good radius lies a little above the bend. The dashed line is the one in use, {number(radius)}."
     )

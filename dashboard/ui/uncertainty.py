@@ -14,15 +14,15 @@ from clusterlab.dashboard.analysis.compare import with_method
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.results import DOUBT, in_doubt
 from clusterlab.dashboard.analysis.run import Analysis, method_for
-from clusterlab.dashboard.analysis.wording import counted, joined
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts.maps import ErrorMarks
 from clusterlab.dashboard.tables.features import Features
 from clusterlab.dashboard.tables.preparation import NO_GROUPING, Grouping, Preparation
-from clusterlab.dashboard.tables.roles import suggest_grouping
+from clusterlab.dashboard.tables.preparing.roles import suggest_grouping
 from clusterlab.dashboard.ui import comparing, controls, map_view, preparing, state
 from clusterlab.dashboard.ui.text import note
 from clusterlab.dashboard.ui.work import working
+from clusterlab.dashboard.wording import counted, joined
 
 FORMS = (
     "Errors can be columns such as `x_err` or `e_x`, cells like `1.2 ± 0.1`, low and high columns, "

@@ -17,7 +17,7 @@ from clusterlab.dashboard.sharing.archive import DOCUMENT, VERSION, to_bytes
 from clusterlab.dashboard.sharing.packing import family_of, kind_of
 from clusterlab.dashboard.sharing.saved import freeze
 from clusterlab.dashboard.tables.preparation import Preparation
-from clusterlab.dashboard.tables.read import read_table
+from clusterlab.dashboard.tables.reading.read import read_table
 from tests.sharing.building import analysed, by_method, people
 
 FOLDER = Path(__file__).with_name(f"version_{VERSION}")

@@ -10,10 +10,10 @@ from openpyxl import load_workbook
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.sharing import batches
 from clusterlab.dashboard.sharing.archive import from_bytes
-from clusterlab.dashboard.tables import parquet
 from clusterlab.dashboard.tables.export import to_xlsx
 from clusterlab.dashboard.tables.preparation import Preparation
-from clusterlab.dashboard.tables.read import read_table
+from clusterlab.dashboard.tables.reading import parquet
+from clusterlab.dashboard.tables.reading.read import read_table
 from clusterlab.dashboard.tables.table import ReadOptions
 from tests.sharing.building import analysed, as_typed, by_kmeans, command, people, saved_bytes
 

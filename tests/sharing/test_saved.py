@@ -17,7 +17,7 @@ from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.sharing.archive import DOCUMENT, from_bytes, is_saved, to_bytes
 from clusterlab.dashboard.sharing.saved import freeze, thaw
 from clusterlab.dashboard.tables.export import to_xlsx
-from clusterlab.dashboard.tables.read import read_table
+from clusterlab.dashboard.tables.reading.read import read_table
 from tests.sharing.building import analysed, by_kmeans, by_method, people, saved_bytes
 from tests.sharing.fixtures import FOLDER, KINDS, kinds_in
 

@@ -7,7 +7,7 @@ import pytest
 
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.tables.export import append_csv, to_csv, to_xlsx, with_results
-from clusterlab.dashboard.tables.read import read_table
+from clusterlab.dashboard.tables.reading.read import read_table
 
 FORMULAS = [
     "=1+1",

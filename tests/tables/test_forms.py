@@ -12,9 +12,9 @@ import polars as pl
 import pytest
 
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.tables import body, parquet, stream
-from clusterlab.dashboard.tables.read import read_table
-from clusterlab.dashboard.tables.stream import read_in_parts
+from clusterlab.dashboard.tables.reading import body, parquet, stream
+from clusterlab.dashboard.tables.reading.read import read_table
+from clusterlab.dashboard.tables.reading.stream import read_in_parts
 from clusterlab.dashboard.tables.table import ReadOptions
 
 TOWNS = ["Köln", "New York", "Paris, FR", 'The "Hub"', "a;b", "two\nlines", "Besançon"]

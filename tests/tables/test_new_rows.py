@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.tables.features import FittedPreparation
 from clusterlab.dashboard.tables.preparation import Preparation
-from clusterlab.dashboard.tables.prepare import apply_preparation, prepare
+from clusterlab.dashboard.tables.preparing.prepare import apply_preparation, prepare
 from tests.tables.building import table_of
 
 N = 300

@@ -3,7 +3,7 @@ import io
 import pytest
 import xlsxwriter
 
-from clusterlab.dashboard.tables.read import read_table
+from clusterlab.dashboard.tables.reading.read import read_table
 
 
 @pytest.mark.parametrize(("top", "left"), [(0, 0), (3, 27)])

@@ -7,8 +7,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.tables.preparation import Preparation
-from clusterlab.dashboard.tables.prepare import prepare
-from clusterlab.dashboard.tables.read import read_table
+from clusterlab.dashboard.tables.preparing.prepare import prepare
+from clusterlab.dashboard.tables.reading.read import read_table
 from tests.samples import DATA, load, zscore
 from tests.tables.building import spending_groups, table_of
 

@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 from clusterlab.dashboard.tables.preparation import NO_GROUPING, Grouping, Preparation
-from clusterlab.dashboard.tables.prepare import apply_preparation, prepare
-from clusterlab.dashboard.tables.roles import suggest_grouping
+from clusterlab.dashboard.tables.preparing.prepare import apply_preparation, prepare
+from clusterlab.dashboard.tables.preparing.roles import suggest_grouping
 from tests.tables.building import column_of, table_of
 
 N = 200

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.tables.read import read_table
+from clusterlab.dashboard.tables.reading.read import read_table
 from clusterlab.dashboard.tables.table import NeedsChoice, ReadOptions
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.tables.preparation import Preparation
-from clusterlab.dashboard.tables.read import read_table
-from clusterlab.dashboard.tables.roles import assign_roles
+from clusterlab.dashboard.tables.preparing.roles import assign_roles
+from clusterlab.dashboard.tables.reading.read import read_table
 from tests.samples import DATA, LABELLED
 from tests.tables.building import column_of, table_of
 

@@ -1,0 +1,75 @@
+"""Each thing a user does, through the library, with the steps before it done.
+
+Memory is the process's growth.
+"""
+
+import gc
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks.files import MATRICES, write_csv
+from benchmarks.timing import Row, watching
+from clusterlab.dashboard.analysis.compare import agreement, first_comparison
+from clusterlab.dashboard.analysis.recipe import Recipe
+from clusterlab.dashboard.analysis.results import exported
+from clusterlab.dashboard.analysis.scores import all_scores
+from clusterlab.dashboard.analysis.summary import summarise
+from clusterlab.dashboard.analysis.workspace import Workspace
+from clusterlab.dashboard.sharing.archive import to_bytes
+from clusterlab.dashboard.sharing.report import report
+from clusterlab.dashboard.sharing.saved import freeze
+from clusterlab.dashboard.tables.export import to_csv
+
+
+def actions(file: Path) -> dict[str, Callable[[], object]]:
+    workspace, recipe = Workspace(file.read_bytes(), file.name), Recipe()
+
+    def summary():
+        return summarise(workspace, workspace.analyse(recipe), {})
+
+    def frozen():
+        return freeze(workspace, workspace.analyse(recipe), {}, with_rows=False)
+
+    def compare():
+        runs = [workspace.analyse(run) for run in first_comparison(workspace.analyse(recipe))]
+        return [all_scores(run) for run in runs], agreement([run.clustering.labels for run in runs])
+
+    return {
+        "Read": lambda: workspace.table(recipe),
+        "Prepare": lambda: workspace.features(recipe),
+        "Automatic answer": lambda: workspace.analyse(recipe),
+        "Another k": lambda: workspace.analyse(recipe.with_parameters(n_clusters=7)),
+        "Sweep of k": lambda: workspace.sweep(recipe),
+        "Describe": summary,
+        "Compare four methods": compare,
+        "Export": lambda: to_csv(exported(workspace.analyse(recipe), summary().names)),
+        "Save": lambda: to_bytes(frozen()),
+        "Report": lambda: report(frozen().account),
+        "Apply": lambda: frozen().model.score(workspace.table(recipe), summary().names),
+    }
+
+
+def measured(file: Path) -> dict[str, tuple[float, float]]:
+    """The seconds and megabytes of each action, done once and in order."""
+    figures = {}
+    for name, action in actions(file).items():
+        gc.collect()
+        with watching(os.getpid()) as memory:
+            start = time.perf_counter()
+            action()
+            figures[name] = time.perf_counter() - start, max(memory) - memory[0]
+    return figures
+
+
+def run() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        measured(write_csv(MATRICES["digits"](1)[:200], folder))  # first calls import and start threads
+        for title, make in MATRICES.items():
+            small, file = (write_csv(make(times), folder) for times in (1, 10))
+            tenth = measured(small)
+            for name, (seconds, megabytes) in measured(file).items():
+                work = f"{name}, {title}, {file.stem}"
+                yield Row(work, seconds, megabytes=megabytes, note=f"{tenth[name][0]:.2g} s on a tenth")
