@@ -7,7 +7,15 @@ from ..methods.genie import genie
 from ..metrics.external import adjusted_rand
 from ..neighbours import NearestRow
 from .answer import Alternative, Choice, coarser_and_finer
-from .blobs import CLEAR_GAIN, MOST_ROWS, Mixture, Mixtures, best_overlapping, best_parted
+from .blobs import (
+    CLEAR_GAIN,
+    MOST_FULL_DIMENSIONS,
+    MOST_ROWS,
+    Mixture,
+    Mixtures,
+    best_overlapping,
+    best_parted,
+)
 from .gaps import Survey
 
 SAME_AGREEMENT = 0.9
@@ -94,7 +102,10 @@ def _beats_shapes(mixture: Mixture, mixtures: Sequence[Mixture], survey: Survey)
     if not survey.respects(mixture.fit.labels):
         return mixture.dips.are_empty
     least_cost = min(other.cost for other in mixtures if other.covariance == mixture.covariance)
-    return mixture.n_clusters > survey.n_shapes and mixture.cost <= least_cost + CLEAR_GAIN
+    # Where all clusters must share one covariance, more pieces also gain by mending unequal widths.
+    n_dimensions = mixture.points.shape[1]
+    allowance = CLEAR_GAIN * (n_dimensions if n_dimensions > MOST_FULL_DIMENSIONS else 1)
+    return mixture.n_clusters > survey.n_shapes and mixture.cost <= least_cost + allowance
 
 
 def _near_answers(choice: Choice, mixtures: Sequence[Mixture]) -> tuple[Alternative, ...]:

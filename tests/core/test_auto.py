@@ -217,3 +217,20 @@ def test_bad_options_are_refused():
         auto_cluster(X, categorical=np.array([True]))
     with pytest.raises(TooFewRowsError):
         auto_cluster(X, 4)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_groups_of_unequal_width_in_many_columns_are_not_lumped_into_shapes(seed):
+    rng = np.random.default_rng(seed)
+    groups = rng.integers(5, size=1500)
+    centers = 7 * np.eye(10)[:5] + np.outer([0, 0, 0, 1, 1], np.full(10, 4))
+    X = centers[groups] + rng.normal(size=(1500, 10)) * np.array([0.5, 1.5, 0.9, 1.4, 0.7])[groups, None]
+    assert adjusted_rand_score(groups, auto_cluster(X).labels) > 0.95
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_logged_counts_fake_no_gaps(seed):
+    rng = np.random.default_rng(seed)
+    size = rng.normal(size=1000)
+    X = np.column_stack([np.log1p(rng.poisson(np.exp(0.5 + 0.9 * size))), size + rng.normal(size=1000)])
+    assert auto_cluster(X).verdict != "distinct"
