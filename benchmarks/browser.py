@@ -43,7 +43,11 @@ def journey(
         begin(page.get_by_role(role, name=name).first.click)
 
     begin(lambda: page.locator("input[type=file]").set_input_files(file))
-    yield "First clusters", until(f"{CHARTS}.length"), targets[0]
+    yield (
+        "First clusters",
+        until(f"!{shows('Find the groups')} && {CHARTS}.some(c => c._fullLayout.height > 400)"),
+        targets[0],
+    )
     yield "Verdict and its map", until(f"{shows('Drag a loop')} && {CHARTS}.length > 1"), targets[1]
     yield "Cards too", until(f"{shows('Typical:')} && {AT_REST}"), None
 

@@ -10,8 +10,6 @@ import plotly.graph_objects as go
 from clusterlab.core.arrays import Floats, Ints, cluster_means
 from clusterlab.dashboard.charts.theme import INK, color_of, faded, figure, plain, shape_of
 
-# A page can draw only eight WebGL charts, so they are kept for maps that SVG would make slow.
-MOST_SVG_POINTS = 5000
 MOST_IN_LEGEND = 12
 MOST_DRAWN_APART = 70
 
@@ -60,10 +58,18 @@ def cluster_map(
             extra = {"customdata": share, "hovertemplate": "%{text}<br>membership %{customdata:.0%}"}
         name = plain(names[cluster], 44) if cluster >= 0 else unassigned
         look_of = {"marker": marker, "opacity": 0.8, "name": name, "text": hover[rows]}
-        traces.append(_scatter(dots.positions[rows], len(labels), **look_of, **extra))
+        traces.append(_scatter(dots.positions[rows], **look_of, **extra))
     if centers is not None:
-        traces.append(_center_marks(centers[:MOST_DRAWN_APART], len(labels), colors))
+        traces.append(_center_marks(centers[:MOST_DRAWN_APART], colors))
     return _framed(traces, dots, height, showlegend=legend and len(names) <= MOST_IN_LEGEND)
+
+
+def emblem() -> go.Figure:
+    """Three made-up clusters, with no axes."""
+    labels, centers = np.repeat([0, 1, 2], [70, 50, 35]), np.array([[0, 0], [5.5, 2], [1.5, 5]])
+    positions = centers[labels] + np.random.default_rng(3).normal(0, 0.85, (len(labels), 2))
+    dots = Dots(positions, ("", ""), [""] * len(labels))
+    return cluster_map(dots, labels, [""] * 3, centers=centers, height=330, legend=False)
 
 
 def add_error_marks(chart: go.Figure, marks: Floats, labels: Ints, kind: ErrorMarks) -> go.Figure:
@@ -76,7 +82,6 @@ def add_error_marks(chart: go.Figure, marks: Floats, labels: Ints, kind: ErrorMa
         chart.add_trace(
             _scatter(
                 paths[labels == cluster].reshape(-1, 2),
-                paths.size // 2 if kind == "clouds" else len(paths),
                 mode="markers" if kind == "clouds" else "lines",
                 marker={"color": color, "size": 3},
                 line={"color": color, "width": 1},
@@ -100,9 +105,9 @@ def replay(dots: Dots, centers: Floats, labels: Ints, steps: Sequence[int]) -> g
         trail = np.concatenate([centers[: frame + 1], np.full((1, *centers.shape[1:]), np.nan)])
         line = {"color": color_of(-1), "width": 2}
         return [
-            _scatter(dots.positions, 0, marker=marker, opacity=0.7, hoverinfo="skip"),
-            _scatter(trail.transpose(1, 0, 2).reshape(-1, 2), 0, mode="lines", line=line, hoverinfo="skip"),
-            _center_marks(centers[frame], 0),
+            _scatter(dots.positions, marker=marker, opacity=0.7, hoverinfo="skip"),
+            _scatter(trail.transpose(1, 0, 2).reshape(-1, 2), mode="lines", line=line, hoverinfo="skip"),
+            _center_marks(centers[frame]),
         ]
 
     def go_to(frames: list[str] | None, milliseconds: int) -> dict[str, Any]:
@@ -135,12 +140,11 @@ def map_centers(positions: Floats, labels: Ints, n_clusters: int) -> Floats:
     return np.where(np.isin(np.arange(n_clusters), drawn)[:, None], centers, np.nan)
 
 
-def _center_marks(centers: Floats, n_dots: int, colors: Sequence[int] | None = None) -> Any:
+def _center_marks(centers: Floats, colors: Sequence[int] | None = None) -> Any:
     looks = range(len(centers)) if colors is None else colors[: len(centers)]
     ring = {"color": [color_of(look) for look in looks], "width": 2.5}
     return _scatter(
         centers,
-        n_dots,
         mode="markers+text",
         text=[str(look + 1) for look in looks],
         textposition="middle center",
@@ -151,7 +155,7 @@ def _center_marks(centers: Floats, n_dots: int, colors: Sequence[int] | None = N
     )
 
 
-def _scatter(positions: Floats, n_dots: int, *, mode: str = "markers", **options: Any) -> Any:
+def _scatter(positions: Floats, *, mode: str = "markers", **options: Any) -> Any:
     if positions.shape[1] == 3:
         marker = options.pop("marker")
         shape = marker.get("symbol", "circle")  # 3-D charts have no triangles
@@ -159,8 +163,7 @@ def _scatter(positions: Floats, n_dots: int, *, mode: str = "markers", **options
         marker = marker | {"symbol": solid, "size": np.multiply(marker["size"], 0.6)}
         x, y, z = positions.T
         return go.Scatter3d(x=x, y=y, z=z, mode=mode, marker=marker, **options)
-    trace = go.Scattergl if n_dots > MOST_SVG_POINTS else go.Scatter
-    return trace(x=positions[:, 0], y=positions[:, 1], mode=mode, **options)
+    return go.Scatter(x=positions[:, 0], y=positions[:, 1], mode=mode, **options)
 
 
 def _framed(traces: Sequence[Any], dots: Dots, height: int, **layout: Any) -> go.Figure:

@@ -18,11 +18,12 @@ from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts import maps
 from clusterlab.dashboard.tables.features import Features
 
-MOST_DOTS = 20_000
+# Maps are SVG, which saves as vectors and, unlike WebGL, draws any number of charts. It slows above this.
+MOST_DOTS = 5000
 MOST_MARKED = 1500
 MOST_REPLAYED = 1000
 MOST_FRAMES = 25
-CLOUD_POINTS = 20
+MOST_CLOUD_POINTS, POINTS_PER_CLOUD = 8000, (4, 20)
 
 
 def dots_of(workspace: Workspace, recipe: Recipe, view: View, rows: Ints) -> maps.Dots:
@@ -60,11 +61,16 @@ def analysis_map(
 
 
 def error_marks(objects: UncertainObjects, view: View, features: Features, kind: maps.ErrorMarks) -> Floats:
-    """(objects, points, 2): crosses or boxes of one standard error, or clouds of likely positions."""
+    """(objects, points, 2): crosses of one standard error, boxes of that or around the samples, or clouds."""
     errors = np.sqrt(np.where(objects.gaps, 0, objects.variances))
-    if kind == "clouds" or (kind == "boxes" and objects.samples is not None):
-        cloud = place(view, features, _cloud(objects, errors)).reshape(len(objects), -1, 2)
-        return cloud if kind == "clouds" else _boxes(cloud.min(axis=1), cloud.max(axis=1))
+    if kind == "clouds":
+        return place(view, features, _cloud(objects, errors)).reshape(len(objects), -1, 2)
+    if kind == "boxes" and objects.samples is not None and objects.owners is not None:
+        samples, starts = (
+            place(view, features, objects.samples),
+            np.unique(objects.owners, return_index=True)[1],
+        )
+        return _boxes(np.minimum.reduceat(samples, starts), np.maximum.reduceat(samples, starts))
     middle = place(view, features, objects.values)
     if view.projection is None:
         low, high = (place(view, features, objects.values + side * errors) for side in (-1, 1))
@@ -86,11 +92,12 @@ def _boxes(low: Floats, high: Floats) -> Floats:
 
 def _cloud(objects: UncertainObjects, errors: Floats) -> Floats:
     """The same number of points for each object, one object after another: its samples, or else draws."""
+    each = int(np.clip(MOST_CLOUD_POINTS // len(objects), *POINTS_PER_CLOUD))
     if objects.samples is None or objects.owners is None:
-        noise = np.random.default_rng(0).standard_normal((len(objects), CLOUD_POINTS, errors.shape[1]))
+        noise = np.random.default_rng(0).standard_normal((len(objects), each, errors.shape[1]))
         return (objects.values[:, None] + errors[:, None] * noise).reshape(-1, errors.shape[1])
     counts = np.bincount(objects.owners)[:, None]
-    picks = counts.cumsum()[:, None] - counts + np.arange(CLOUD_POINTS) * counts // CLOUD_POINTS
+    picks = counts.cumsum()[:, None] - counts + np.arange(each) * counts // each
     return np.asarray(objects.samples[picks.ravel()])
 
 

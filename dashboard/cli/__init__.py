@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from clusterlab.dashboard import allocators
+from clusterlab.dashboard import process
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.limits import current_limits, listen_on
 
@@ -51,7 +51,7 @@ class Commands(click.Group):
 def main(context: click.Context, host: str, port: int | None) -> None:
     """Find the groups in a table. With no command, serve the dashboard."""
     if context.invoked_subcommand is None:
-        allocators.configure()
+        process.configure()
         from streamlit.web.cli import main as streamlit
 
         listen_on(host)

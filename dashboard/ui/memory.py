@@ -18,7 +18,7 @@ from streamlit.runtime.media_file_manager import MediaFileMetadata
 from streamlit.runtime.media_file_storage import MediaFileKind
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from clusterlab.dashboard import allocators
+from clusterlab.dashboard import process
 from clusterlab.dashboard.ui import state
 
 N_LOOKS = 10  # within Streamlit's time to live, after which a session can no longer be closed
@@ -77,4 +77,4 @@ def _release() -> None:
     runtime.get_instance().media_file_mgr.remove_orphaned_files()
     gc.collect()
     pa.default_memory_pool().release_unused()
-    allocators.trim()
+    process.trim()

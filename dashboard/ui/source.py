@@ -5,6 +5,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from clusterlab.dashboard.analysis.samples import FEATURED, SAMPLES, Sample
 from clusterlab.dashboard.analysis.workspace import Workspace
+from clusterlab.dashboard.charts.maps import emblem
 from clusterlab.dashboard.limits import current_limits, is_hosted
 from clusterlab.dashboard.sharing.archive import is_saved
 from clusterlab.dashboard.ui import state
@@ -29,8 +30,11 @@ def welcome() -> None:
         "Drop a file. Clusterlab tells you whether it holds groups, what they are in your own units, "
         "and how far to trust them."
     )
-    chooser()
-    st.space("small")
+    left, right = st.columns([2, 1], gap="large")
+    with left:
+        chooser()
+    # The browser takes a second to load Plotly. With a chart here, it does so while a file is being chosen.
+    right.plotly_chart(emblem(), config={"staticPlot": True}, alt="Three clusters of dots")
     promises = {
         "An honest verdict": "Distinct groups, repeatable slices, or nothing reliable. It says which.",
         "Groups in plain words": "Each gets a name, a sentence, a short rule and a stability score.",

@@ -1,4 +1,4 @@
-"""Making the memory allocators hand freed memory back to the system, which on Linux they are slow to do."""
+"""Setting up the server's process: its threads, and allocators that hand freed memory back."""
 
 import ctypes
 import os
@@ -9,7 +9,9 @@ M_ARENA_MAX = -8
 
 
 def configure() -> None:
-    """Call it before any thread starts, and before polars is imported."""
+    """Call it before any thread starts, and before NumPy or polars is imported."""
+    # The kernel's products gain little from threads, which then spin while the browser needs the cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if IS_GLIBC:
         # Each click runs on a new thread, and a thread's own arena is never trimmed to the end.
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
