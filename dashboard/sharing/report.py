@@ -16,8 +16,7 @@ from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.analysis.trust import STABLE, UNRELIABLE, stability_word
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts import portrait, profiles
-from clusterlab.dashboard.charts.maps import MOST_SVG_POINTS
-from clusterlab.dashboard.charts.row_maps import analysis_map
+from clusterlab.dashboard.charts.row_maps import MOST_DOTS, analysis_map
 from clusterlab.dashboard.charts.theme import color_of, glyph_of
 from clusterlab.dashboard.sharing.account import Account
 from clusterlab.dashboard.sharing.bubbles import main_view
@@ -26,7 +25,6 @@ from clusterlab.dashboard.sharing.privacy import LEAST_ROWS
 from clusterlab.dashboard.tables.export import to_csv
 from clusterlab.dashboard.wording import counted, number, percent
 
-MOST_DOTS = MOST_SVG_POINTS * 3 // 4  # so that the map stays a vector drawing, in print too
 MOST_CATEGORY_CHARTS = 3
 MOST_TABLE_CLUSTERS = 10
 MOST_TABLE_COLUMNS = 60
@@ -75,7 +73,7 @@ def _map(account: Account, rows: tuple[Workspace, Analysis] | None) -> Chart:
     if rows is None:
         return Chart("Map", bubble_map(account.bubbles, names), BUBBLE_NOTE)
     view = main_view(*rows)
-    figure = analysis_map(*rows, names, view, most=MOST_DOTS).update_layout(dragmode="zoom")
+    figure = analysis_map(*rows, names, view).update_layout(dragmode="zoom")
     sampled = f"About {MOST_DOTS:,} of {len(view.positions):,} rows are drawn."
     return Chart("Map", figure, sampled * (len(view.positions) > MOST_DOTS))
 
