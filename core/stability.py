@@ -7,12 +7,15 @@ from numpy.typing import ArrayLike
 
 from .arrays import Floats, Ints, Progress, cluster_sizes, no_progress, sample_rows
 from .checks import TooFewRowsError, check_count, check_labels, check_matrix
+from .metrics.external import adjusted_rand
 from .metrics.matching import contingency
 from .result import Clustering
 
 # A bootstrap sample holds this share of the distinct rows. Its repeats are left out: they would pass for
 # dense spots with the methods that look at neighbours.
 BOOTSTRAP_SHARE = 0.632
+N_HALVINGS = 3
+REPEATABLE_AGREEMENT = 0.7
 
 
 def cluster_stability(
@@ -49,6 +52,17 @@ def cluster_stability(
         totals[: len(overlaps)] += overlaps
     progress(1.0)
     return totals / np.maximum(rounds, 1)
+
+
+def halves_agree(labels: Ints, relabel: Callable[[Ints], Ints], seed: int = 0) -> bool:
+    """Whether fits to either half of the rows give much the same labels. `relabel` fits some, labels all."""
+    rng, shortfall = np.random.default_rng(seed), 0.0
+    for _ in range(N_HALVINGS):
+        halves = np.array_split(rng.permutation(len(labels)), 2)
+        shortfall += 1 - min(adjusted_rand(labels + 1, relabel(half)) for half in halves)
+        if shortfall > N_HALVINGS * (1 - REPEATABLE_AGREEMENT):
+            return False
+    return True
 
 
 def best_overlaps(labels: Ints, others: Ints) -> Floats:

@@ -9,17 +9,15 @@ import numpy as np
 from ..arrays import Floats, Ints, Progress, no_progress
 from ..checks import count_distinct_rows
 from ..methods.kmeans import kmeans
-from ..metrics.external import adjusted_rand
 from ..metrics.silhouette import sampled_silhouettes
 from ..result import Clustering
+from ..stability import halves_agree
 from .answer import Choice, coarser_and_finer
 from .views import View, evenness
 
 MOST_ROWS = 2000
 MOST_CLUSTERS = 8
 FEW = 4
-N_HALVINGS = 3
-REPEATABLE_AGREEMENT = 0.7
 
 quick_kmeans = partial(kmeans, n_init=4)
 
@@ -66,15 +64,10 @@ def _fairness(labels: Ints) -> float:
 def is_repeatable(points: Floats, labels: Ints, method: Callable[..., Clustering], seed: int) -> bool:
     """Whether `method`, fitted afresh on either half of the rows, cuts all of them much as `labels` does."""
     points, labels = points[:MOST_ROWS], labels[:MOST_ROWS]
-    rng, n_clusters = np.random.default_rng(seed), int(labels.max()) + 1
+    n_clusters = int(labels.max()) + 1
 
-    def agreement(half: Floats) -> float:
-        fit = method(half, count_distinct_rows(half, enough=n_clusters), seed=seed)
-        return adjusted_rand(labels, fit.predict(points))
+    def relabel(rows: Ints) -> Ints:
+        half = points[rows]
+        return method(half, count_distinct_rows(half, enough=n_clusters), seed=seed).predict(points)
 
-    shortfall = 0.0
-    for _ in range(N_HALVINGS):
-        shortfall += 1 - min(map(agreement, np.array_split(rng.permutation(points), 2)))
-        if shortfall > N_HALVINGS * (1 - REPEATABLE_AGREEMENT):
-            return False
-    return True
+    return halves_agree(labels, relabel, seed)

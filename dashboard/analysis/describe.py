@@ -13,6 +13,7 @@ from clusterlab.dashboard.wording import number, percent, short_name
 NOTABLE = 0.65  # standard deviations from the other rows
 SLIGHT = 0.2  # from the overall mean, as is EXTREME
 EXTREME = 1.75
+TIGHT = 0.3  # of the whole table's interquartile range
 MOST_NAME_LENGTH = 80
 
 
@@ -45,7 +46,8 @@ def describe(analysis: Analysis) -> Description:
         analysis.table, analysis.features, result.labels, analysis.row_labels, result.n_clusters
     )
     shares = [size / (analysis.table.n_rows - analysis.n_left_out) for size in analysis.sizes]
-    names = _names([_telling(share, traits((*numbers, *categories), c)) for c, share in enumerate(shares)])
+    telling = [_telling(share, traits((*numbers, *categories), c)) for c, share in enumerate(shares)]
+    names = _names(telling, [not own and _is_tight(analysis, c) for c, own in enumerate(telling)])
     if result.classes is not None and analysis.given is not None:
         given = analysis.given.names
         names = [given[code] if code >= 0 else name for code, name in zip(result.classes, names, strict=True)]
@@ -112,7 +114,18 @@ def _telling(share: float, own_traits: Sequence[Trait]) -> list[Trait]:
     return [trait for trait in own_traits[:3] if trait.strength > NOTABLE * (1 - share) + 1e-9]
 
 
-def _names(all_traits: list[list[Trait]]) -> list[str]:
+def _is_tight(analysis: Analysis, cluster: int) -> bool:
+    """A cluster in the middle of the table can still stand out, by how alike its rows are."""
+    step = max(1, len(analysis.features.matrix) // 20_000)
+    X = analysis.features.matrix[::step]
+    own = X[analysis.clustering.labels[::step] == cluster]
+    if len(own) < 10:
+        return False
+    inner, whole = (np.ptp(np.quantile(rows, [0.25, 0.75], axis=0), axis=0) for rows in (own, X))
+    return bool(np.mean(inner < TIGHT * whole) > 0.5)
+
+
+def _names(all_traits: list[list[Trait]], tight: list[bool]) -> list[str]:
     """Two traits each; a third where two clusters would share a name; then a count."""
 
     def name(own: list[Trait], length: int) -> str:
@@ -122,6 +135,9 @@ def _names(all_traits: list[list[Trait]]) -> list[str]:
     names = [name(own, 2) for own in all_traits]
     names = [
         name(own, 3) if names.count(old) > 1 else old for own, old in zip(all_traits, names, strict=True)
+    ]
+    names = [
+        "Tight group near average" if is_tight else text for text, is_tight in zip(names, tight, strict=True)
     ]
     seen: Counter[str] = Counter()
     distinct = []

@@ -60,7 +60,7 @@ def _noise() -> pl.DataFrame:
 
 
 def _measurements() -> pl.DataFrame:
-    objects, groups = planted_objects(n_objects=300, n_columns=3)
+    objects, groups = planted_objects(n_objects=300, n_columns=3, error=1.2)
     return as_table(objects, ["mass", "radius", "velocity"], pl.Series("class", groups + 1))
 
 

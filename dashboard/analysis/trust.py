@@ -1,19 +1,22 @@
 """How far a result can be trusted: its verdict, its cautions, and each cluster's stability."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from clusterlab import core
-from clusterlab.core.arrays import Floats, Progress, no_progress
+from clusterlab.core.arrays import Floats, Ints, Progress, no_progress, sample_rows
 from clusterlab.core.auto import Verdict, refit_like
 from clusterlab.core.sampled import scaled_count
+from clusterlab.core.stability import halves_agree
 from clusterlab.dashboard.analysis.run import Analysis, call
 from clusterlab.dashboard.wording import counted, joined, number, percent
 
 UNRELIABLE, STABLE = 0.6, 0.75  # Hennig's bands
 N_REFITS = 6
-REFIT_ROWS, REFIT_ROWS_PER_CLUSTER = (1200, 3000), 100
+REFIT_ROWS, REFIT_ROWS_PER_CLUSTER = (1000, 3000), 150
+REFIT_DISTANCES = 10_000  # rows times clusters
 COUNTS_OF_ROWS = ("min_samples", "min_cluster_size")
 
 FAMILIES = {"kmeans": "k-means", "mixture": "a Gaussian mixture", "shapes": "neighbour linking"}
@@ -56,6 +59,8 @@ def find(analysis: Analysis) -> Finding:
             "Fewer or other columns may show more.",
         ),
     }[verdict]
+    if verdict == "slices" and analysis.features.objects is not None:
+        meaning += " Errors can fill real gaps, and a dense group inside a wide one has none."
     return Finding(verdict, headline, meaning, _choice(analysis), _cautions(analysis))
 
 
@@ -64,7 +69,37 @@ def _verdict(analysis: Analysis) -> Verdict:
     if isinstance(result, core.AutoClustering):
         return result.verdict
     used = _used_columns(result)
-    return core.judge(features.matrix[:, used], result.labels, categorical=features.categorical[used])
+    verdict = core.judge(features.matrix[:, used], result.labels, categorical=features.categorical[used])
+    if verdict == "slices" and result.importance is not None:
+        # Any one column slices repeatably, but on other rows the search may pick another.
+        verdict = core.judge(features.matrix, result.labels, categorical=features.categorical)
+    return "slices" if verdict == "none" and _repeats_itself(analysis) else verdict
+
+
+def _repeats_itself(analysis: Analysis) -> bool:
+    """`judge` asks whether k-means would find the clusters again. Their own method may, where it cannot."""
+    result = analysis.clustering
+    if result.importance is not None or np.count_nonzero(result.sizes) < 2:
+        return False
+    rows = sample_rows(len(result.labels), 2 * _refit_size(result), np.random.default_rng(0))
+    data = _data(analysis, rows)
+    try:
+        return halves_agree(result.labels[rows], lambda half: _refit(analysis, rows[half]).predict(data))
+    except core.TooFewRowsError:
+        return False
+
+
+def _refit_size(result: core.Clustering) -> int:
+    """Enough rows for the smallest cluster to be found again, as far as the time allows."""
+    smallest_share = max(int(result.sizes.min()), 1) / len(result.labels)
+    affordable = REFIT_DISTANCES / result.n_clusters
+    return int(np.clip(min(REFIT_ROWS_PER_CLUSTER / smallest_share, affordable), *REFIT_ROWS))
+
+
+def _data(analysis: Analysis, rows: Ints) -> Any:
+    """Some rows, in the form that the method takes."""
+    objects = analysis.features.objects if analysis.method.uses_errors else None
+    return analysis.features.matrix[rows] if objects is None else objects.take(rows)
 
 
 def _used_columns(result: core.Clustering) -> np.ndarray | slice:
@@ -130,12 +165,12 @@ def stability(analysis: Analysis, progress: Progress = no_progress) -> Floats:
         result.labels,
         lambda drawn: _refit(analysis, drawn[:, 0].astype(int)),
         n_rounds=N_REFITS,
-        max_rows=int(np.clip(REFIT_ROWS_PER_CLUSTER * result.n_clusters, *REFIT_ROWS)),
+        max_rows=_refit_size(result),
         progress=progress,
     )
 
 
-def _refit(analysis: Analysis, rows: np.ndarray) -> core.Clustering:
+def _refit(analysis: Analysis, rows: Ints) -> core.Clustering:
     result, features, method = analysis.clustering, analysis.features, analysis.method
     if isinstance(result, core.AutoClustering):
         return refit_like(result)(features.matrix[rows])
@@ -149,11 +184,9 @@ def _refit(analysis: Analysis, rows: np.ndarray) -> core.Clustering:
         parameters["variances"] = "per-cluster" if result.chosen["per_cluster_variances"] else "shared"
     for name in set(COUNTS_OF_ROWS) & parameters.keys():
         parameters[name] = scaled_count(int(parameters[name]), len(rows) / len(result.labels))
-    uncertain = features.objects if method.uses_errors else None
-    data = features.matrix[rows] if uncertain is None else uncertain.take(rows)
     known = None if analysis.given is None else analysis.given.codes[rows]
     try:
-        return call(method, data, parameters, known=known)
+        return call(method, _data(analysis, rows), parameters, known=known)
     except core.InputError:  # such as a sample without a labelled row
         raise core.TooFewRowsError(result.n_clusters, 0) from None
 

@@ -54,7 +54,7 @@ def cluster_map(
         extra: dict[str, Any] = {"hovertemplate": "%{text}"}
         if certainty is not None:
             share = certainty[rows].astype(np.float32)
-            marker |= {"size": size * (0.25 + 0.9 * share**2), "line": {"width": 0}}
+            marker |= {"size": size * (0.25 + 0.9 * share**2), "line": {"width": 0}, "opacity": 1}
             extra = {"customdata": share, "hovertemplate": "%{text}<br>membership %{customdata:.0%}"}
         name = plain(names[cluster], 44) if cluster >= 0 else unassigned
         look_of = {"marker": marker, "opacity": 0.8, "name": name, "text": hover[rows]}

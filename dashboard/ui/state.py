@@ -115,14 +115,29 @@ def bound(
     widget: Callable[..., Any], label: str, value: T, change: Callable[[Any], None], /, **options: Any
 ) -> T:
     """Draw a widget that shows `value` and reports edits to `change`, so that it holds no state itself."""
-    key = options.setdefault("key", label)
+    key = options["key"] = _key_showing(options.get("key", label), value)
     if widget is st.text_input:  # setting its state would wipe what is being typed while a run ends
-        key = options["key"] = f"{key}-{value}"
         options["value"] = value
     else:
         st.session_state[key] = value
     widget(label, on_change=lambda: change(st.session_state[key]), **options)
     return value
+
+
+def _key_showing(name: str, value: object) -> str:
+    """A widget whose value was changed from elsewhere gets a new key.
+
+    The browser does not update a widget in a closed popover, and sends its old value with the next click.
+    """
+    turns: dict[str, int] = st.session_state.setdefault("turns", {})
+    key = f"{name}-{turns.setdefault(name, 0)}"
+    if key not in st.session_state or not _is_same(st.session_state[key], value):
+        turns[name] += 1
+    return f"{name}-{turns[name]}"
+
+
+def _is_same(shown: object, value: object) -> bool:
+    return set(shown) == set(value) if isinstance(shown, list) and isinstance(value, list) else shown == value
 
 
 def remembered(widget: Callable[..., Any], label: str, default: T, **options: Any) -> T:

@@ -57,7 +57,6 @@ def cards(summary: Summary, rename: Callable[[int, str], None] | None = None) ->
                     summary.names[cluster],
                     partial(rename, cluster),
                     max_chars=MOST_NAME_LENGTH,
-                    placeholder=summary.names[cluster],
                     label_visibility="collapsed",
                     icon=":material/edit:",
                 )

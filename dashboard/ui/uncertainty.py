@@ -53,7 +53,11 @@ def error_settings(workspace: Workspace, recipe: Recipe) -> UncertainObjects | N
     preparation, roles = recipe.preparation, preparing.current_roles(workspace, recipe)
     features: Features | None = preparing.attempt(lambda: workspace.features(recipe))
     objects, grouping = (features.objects, features.fitted.grouping) if features else (None, None)
-    pairs = [f"{role.error_of} ± {name}" for name, role in roles.items() if role.error_of]
+    pairs = [
+        f"{role.error_of} ± {name}"
+        for name, role in roles.items()
+        if role.error_of and roles[role.error_of].role == "feature"
+    ]
     if grouping:
         note(f"{workspace.name}: {grouping.n_objects:,} objects, whose rows are their {grouping.group_as}.")
     elif objects is not None:

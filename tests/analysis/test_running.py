@@ -11,7 +11,9 @@ from clusterlab import core
 from clusterlab.core.arrays import no_progress
 from clusterlab.dashboard.analysis import compare
 from clusterlab.dashboard.analysis.cache import ALWAYS_KEPT, Cache
+from clusterlab.dashboard.analysis.catalogue import METHODS
 from clusterlab.dashboard.analysis.column_overview import edited
+from clusterlab.dashboard.analysis.describe import describe
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.samples import SAMPLES
 from clusterlab.dashboard.analysis.scores import all_scores, class_scores
@@ -88,6 +90,25 @@ def test_a_table_with_errors_gets_the_error_aware_mixture():
     workspace = SAMPLES["measurements"].open()
     assert workspace.analyse(Recipe()).method.key == "error-aware"
     assert workspace.analyse(Recipe(preparation=Preparation(use_errors=False))).method.key == "auto"
+
+
+def test_groups_that_only_their_own_method_finds_again_are_repeatable():
+    objects, _ = core.planted_objects(600, error=2.0)
+    _, analysis = analyse(as_table(objects, list("abcd")), "error-aware", n_clusters=3)
+    assert core.judge(analysis.features.matrix, analysis.clustering.labels) == "none"
+    assert find(analysis).verdict == "slices"
+
+
+def test_a_knot_in_a_wide_field_is_named_for_its_tightness():
+    rng = np.random.default_rng(0)
+    X = np.vstack([rng.normal(0, 1, (900, 3)), rng.normal(0.1, 0.03, (100, 3))])
+    _, analysis = analyse(pl.DataFrame(X.round(4)), "error-aware", n_clusters=2)
+    assert describe(analysis).suggested_names == ("Near average", "Tight group near average")
+
+
+@pytest.mark.parametrize("method", sorted(METHODS.keys() - {"guided"}))
+def test_no_method_finds_reliable_groups_in_pure_noise(method):
+    assert find(SAMPLES["noise"].open().analyse(Recipe(method=method))).verdict == "none"
 
 
 def test_a_run_that_did_not_converge_says_so():

@@ -129,6 +129,18 @@ def test_six_panels_draw_at_100_000_rows_and_long_work_can_be_stopped(visit, tmp
     user.sees("Stopped.")
 
 
+def test_columns_chosen_for_one_file_do_not_follow_into_the_next(visit, tmp_path):
+    user = visit()
+    user.upload(saved(blob_table(), tmp_path))
+    user.press("Remove depth")
+    user.press("Samples")
+    user.press("Wine")  # its columns are so many that their control is in a closed popover
+    user.page.keyboard.press("Escape")
+    user.choose("Clusters (k)", "4")
+    user.sees("Clustering on 13 columns")
+    assert read(user.download("Download CSV"))["cluster"].nunique() == 4
+
+
 def test_a_phone_needs_no_sideways_scrolling(visit):
     user = visit(width=400, height=800, dark=True)
     user.press("Penguins")

@@ -16,6 +16,10 @@ def opened(experiment, workspace=None):
     return app.run()
 
 
+def methods(app):
+    return next(box for box in app.multiselect if box.key.startswith("grid-methods"))
+
+
 def n_charts(app):
     assert not app.exception
     return len(app.get("plotly_chart"))
@@ -57,8 +61,8 @@ def test_results_are_shown_only_under_the_preparation_that_made_them():
 
 def test_failed_runs_are_named_beside_those_that_worked():
     app = opened("Your own", SAMPLES["customers"].open())
-    app.multiselect(key="grid-methods").set_value(["Guided k-means"]).run()
+    methods(app).set_value(["Guided k-means"]).run()
     assert n_charts(app.button(key="run-experiment").click().run()) == 0
-    app.multiselect(key="grid-methods").select("Genie").run()
+    methods(app).select("Genie").run()
     assert n_charts(app.button(key="run-experiment").click().run()) == 1
     assert "needs labelled rows" in app.warning[0].value
