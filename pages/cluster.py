@@ -9,6 +9,7 @@ from clusterlab.dashboard.ui import (
     answer,
     details,
     map_view,
+    naming,
     saved_view,
     show,
     source,
@@ -36,12 +37,12 @@ with toolbar:
     answer.choose_columns(workspace, recipe)
 
 analysis = answer.analyse(workspace, recipe)
-names = answer.names_of(workspace, analysis)
+names = naming.names_of(workspace, analysis)
 with top:
     summary_view.verdict(finding_of(workspace, analysis))
     answer.alternatives(analysis)
 with toolbar:
-    answer.downloads(workspace, analysis, names)
+    answer.downloads(workspace, analysis)
 
 picture, side = st.columns([2, 1], gap="medium")
 with picture:
@@ -58,9 +59,10 @@ with top:
 if not names:
     st.stop()
 st.header("The clusters", anchor=False)
+edits = naming.edits_of(analysis)
 with working("Testing each cluster") as progress:
-    summary = summarise(workspace, analysis, session.names.get(analysis.key, {}), progress)
-summary_view.cards(summary, partial(answer.rename, analysis))
+    summary = summarise(workspace, analysis, edits, progress)
+summary_view.cards(summary, edits.__setitem__, edits)
 show.tabs(
     "closer-look",
     {

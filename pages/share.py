@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from clusterlab.dashboard.sharing.saved import stored_model
-from clusterlab.dashboard.ui import answer, linking, scoring, sending, show, source, state
+from clusterlab.dashboard.ui import answer, linking, naming, scoring, sending, show, source, state
 from clusterlab.dashboard.ui.text import note
 from clusterlab.dashboard.ui.work import working
 
@@ -17,7 +17,7 @@ if saved is not None:
     live, account = None, saved.account
 elif workspace is not None:
     analysis = answer.analyse(workspace, session.recipe)
-    live = sending.Live(workspace, analysis, dict(session.names.get(analysis.key, {})))
+    live = sending.Live(workspace, analysis, dict(naming.edits_of(analysis)))
     with working("Testing each cluster") as progress:
         account = live.account(with_rows=False, progress=progress)
 else:

@@ -6,12 +6,12 @@ from clusterlab.dashboard.analysis.catalogue import find_method
 from clusterlab.dashboard.analysis.summary import finding_of
 from clusterlab.dashboard.analysis.tuning import try_analysis
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.ui import answer, controls, map_view, show, source, summary_view, tuning
+from clusterlab.dashboard.ui import controls, map_view, naming, show, source, summary_view, tuning
 from clusterlab.dashboard.ui.text import literal
 from clusterlab.dashboard.ui.work import working
 
 workspace = source.require_table("Tune", "Pick a method, move its settings, and see what they do.")
-recipe = tuning.draft()
+recipe = tuning.draft(workspace)
 method = find_method(recipe.method)
 workspace.features(recipe)
 
@@ -31,7 +31,7 @@ with right:
         view = map_view.choose_view(workspace, recipe)
         tuning.name_rows(workspace, recipe, tuning.unlabelled_map(workspace, recipe, view))
         st.stop()
-    names = answer.names_of(workspace, analysis)
+    names = naming.names_of(workspace, analysis)
     summary_view.verdict(finding_of(workspace, analysis))
     view = map_view.choose_view(workspace, recipe, analysis.clustering.feature_weights)
     picked = map_view.clusters_on_map(workspace, analysis, names, view)

@@ -9,6 +9,7 @@ from clusterlab.dashboard.ui import (
     answer,
     details,
     map_view,
+    naming,
     show,
     simulating,
     source,
@@ -48,20 +49,20 @@ with toolbar:
     answer.choose_k(recipe)
     answer.choose_columns(workspace, recipe)
 analysis = answer.analyse(workspace, recipe)
-names = answer.names_of(workspace, analysis)
+names = naming.names_of(workspace, analysis)
 with top:
     summary_view.verdict(finding_of(workspace, analysis))
 
 picture, side = st.columns([2, 1], gap="medium")
 with picture:
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         view = map_view.choose_view(workspace, recipe, flat_features=True)
         marks = uncertainty.choose_marks(objects)
     picked = map_view.clusters_on_map(workspace, analysis, names, view, marks=marks)
 with side:
     summary_view.sizes(analysis.sizes, analysis.n_noise)
     with st.container(horizontal=True):
-        answer.downloads(workspace, analysis, names)
+        answer.downloads(workspace, analysis)
 map_view.lassoed(workspace, analysis, names, picked)
 
 show.tabs(

@@ -7,13 +7,14 @@ from itertools import combinations, count
 import numpy as np
 
 from clusterlab.core import adjusted_rand
-from clusterlab.core.arrays import Floats, Ints
+from clusterlab.core.arrays import Floats, Ints, cluster_sizes
 from clusterlab.core.metrics.matching import contingency, match_clusters
 from clusterlab.dashboard.analysis.catalogue import find_method
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.run import Analysis
 
 FEWEST_RUNS, MOST_RUNS = 2, 6
+SAME_OVERLAP = 0.75
 RIVALS = ("kmeans", "mixture", "hdbscan", "hierarchical", "fuzzy", "genie")
 RIVALS_WITH_ERRORS = ("kmeans", "iufcm", "mixture", "ufcm", "hdbscan", "hierarchical")
 
@@ -49,6 +50,13 @@ def matched_to(labels: Ints, n_clusters: int, reference: Ints) -> list[int]:
     matches += [-1] * (n_clusters - len(matches))
     spare = count(int(reference.max()) + 1)
     return [match if match >= 0 else next(spare) for match in matches]
+
+
+def same_clusters(before: Ints, now: Ints) -> dict[int, int]:
+    """The earlier clusters that are still there, nearly row for row, with their new numbers."""
+    shared = contingency(before, now)
+    either = cluster_sizes(before)[:, None] + cluster_sizes(now) - shared
+    return dict(np.argwhere(shared > SAME_OVERLAP * either).tolist())
 
 
 def in_terms_of(labels: Ints, reference: Ints) -> Ints:

@@ -128,11 +128,11 @@ def _choice(analysis: Analysis) -> str:
     if method.key != analysis.recipe.method:
         text += ". This method was chosen because the table has errors"
     worked_out = [
-        f"{method.options[name].label[0].lower()}{method.options[name].label[1:]} {number(value)}"
+        f'"{method.options[name].label}" to {number(value)}'
         for name, value in result.chosen.items()
         if name in method.options and name not in analysis.parameters
     ]
-    return f"{text}{f'; it used {joined(worked_out)}' if worked_out else ''}."
+    return f"{text}{f'; it set {joined(worked_out)}' if worked_out else ''}."
 
 
 def _cautions(analysis: Analysis) -> tuple[str, ...]:
@@ -146,7 +146,7 @@ def _cautions(analysis: Analysis) -> tuple[str, ...]:
         cautions.append(f"Fitted on a sample of {result.sample_size:,} rows; the others were then assigned.")
     is_weighted = any(weight not in (0, 1) for weight in analysis.recipe.preparation.weights.values())
     if is_weighted and isinstance(result, core.AutoClustering) and result.family != "kmeans":
-        cautions.append("Gaps do not depend on your column weights. k-means, on the Tune page, follows them.")
+        cautions.append("Column weights did not shape these groups. k-means, on the Tune page, follows them.")
     if analysis.features.objects is not None and not analysis.method.uses_errors:
         cautions.append("This method does not use the table's errors.")
     return tuple(cautions)

@@ -140,6 +140,17 @@ def map_centers(positions: Floats, labels: Ints, n_clusters: int) -> Floats:
     return np.where(np.isin(np.arange(n_clusters), drawn)[:, None], centers, np.nan)
 
 
+def onto_own_rows(centers: Floats, positions: Floats, labels: Ints) -> Floats:
+    """A crescent's mean can lie beside other rows. Such a mark moves to its own cluster's nearest row."""
+    moved, units = centers.copy(), np.nanstd(positions, axis=0) + 1e-300
+    for cluster in np.unique(labels[(labels >= 0) & (labels < MOST_DRAWN_APART)]):
+        squares = np.nan_to_num((((positions - centers[cluster]) / units) ** 2).sum(axis=1), nan=np.inf)
+        nearest_own = np.where(labels == cluster, squares, np.inf).argmin()
+        if labels[squares.argmin()] != cluster and labels[nearest_own] == cluster:
+            moved[cluster] = positions[nearest_own]
+    return moved
+
+
 def _center_marks(centers: Floats, colors: Sequence[int] | None = None) -> Any:
     looks = range(len(centers)) if colors is None else colors[: len(centers)]
     ring = {"color": [color_of(look) for look in looks], "width": 2.5}
@@ -150,7 +161,7 @@ def _center_marks(centers: Floats, colors: Sequence[int] | None = None) -> Any:
         textposition="middle center",
         textfont={"color": INK, "size": 12},
         marker={"size": 21 if centers.shape[1] == 2 else 11, "color": "#FFFFFF", "line": ring},
-        hovertemplate="Centre of cluster %{text}<extra></extra>",
+        hovertemplate="Middle of cluster %{text}<extra></extra>",
         showlegend=False,
     )
 
@@ -176,5 +187,14 @@ def _framed(traces: Sequence[Any], dots: Dots, height: int, **layout: Any) -> go
         }
         axes[f"{name}axis"] = axis | {"range": None if span is None else np.log10(span) if log else span}
     if len(axes) == 3:
-        return figure(traces, height=height, scene=axes, **layout)
+        return figure(
+            traces,
+            height=height,
+            scene=axes
+            | {
+                "aspectmode": "cube",
+                "camera": {"eye": {"x": 1.6, "y": 1.6, "z": 1.0}, "center": {"z": -0.2}},
+            },
+            **layout,
+        )
     return figure(traces, height=height, dragmode="lasso", **axes, **layout)

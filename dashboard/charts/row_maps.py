@@ -44,11 +44,14 @@ def analysis_map(
     """`names` go into the legend as they are. `options` are those of `cluster_map`."""
     result, objects = analysis.clustering, analysis.features.objects
     rows = sample_by_cluster(result.labels, most)[0]
+    centers = maps.map_centers(view.positions, result.labels, result.n_clusters)
+    if result.center_history is None and not np.isnan(view.positions[rows]).all(axis=0).any():
+        centers = maps.onto_own_rows(centers, view.positions[rows], result.labels[rows])
     chart = maps.cluster_map(
         dots_of(workspace, analysis.recipe, view, rows),
         result.labels[rows],
         names,
-        centers=maps.map_centers(view.positions, result.labels, result.n_clusters),
+        centers=centers,
         certainty=None if result.memberships is None else result.memberships[rows].max(axis=1),
         **options,
     )

@@ -43,7 +43,7 @@ def methods_paragraph(workspace: Workspace, analysis: Analysis, summary: Summary
         *_quality(workspace, analysis, summary),
         VERDICTS[summary.finding.verdict],
     ]
-    return " ".join(sentences).replace("We applied your weights", "We applied weights")
+    return " ".join(sentences)
 
 
 def _method(analysis: Analysis) -> list[str]:

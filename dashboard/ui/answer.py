@@ -1,10 +1,10 @@
 """The Cluster page's answer, and the few controls that change it on the spot."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import polars as pl
 import streamlit as st
 
 from clusterlab.core import AutoClustering, kmeans, sweep_k
@@ -22,21 +22,13 @@ from clusterlab.dashboard.charts.maps import cluster_map
 from clusterlab.dashboard.charts.row_maps import dots_of
 from clusterlab.dashboard.tables.export import to_csv, to_xlsx
 from clusterlab.dashboard.tables.xlsx import SHEET_ROWS
-from clusterlab.dashboard.ui import controls, show, state
+from clusterlab.dashboard.ui import controls, naming, show, state
 from clusterlab.dashboard.ui.preparing import current_roles
 from clusterlab.dashboard.ui.work import working
 
 PREVIEW_FROM = 30_000  # rows
 PREVIEW_ROWS = 2000
 MOST_CHIPS = 12
-
-
-def names_of(workspace: Workspace, analysis: Analysis) -> tuple[str, ...]:
-    return description_of(workspace, analysis).names(state.session().names.get(analysis.key, {}))
-
-
-def rename(analysis: Analysis, cluster: int, name: str) -> None:
-    state.session().names.setdefault(analysis.key, {})[cluster] = name
 
 
 def choose_k(recipe: Recipe) -> None:
@@ -115,8 +107,13 @@ def alternatives(analysis: Analysis) -> None:
                 st.button(label, on_click=state.set_recipe, args=(offer,), size="small")
 
 
-def downloads(workspace: Workspace, analysis: Analysis, names: Sequence[str]) -> None:
-    frame, options = partial(exported, analysis, names), analysis.table.options
+def downloads(workspace: Workspace, analysis: Analysis) -> None:
+    description, edits = description_of(workspace, analysis), naming.edits_of(analysis)
+    options = analysis.table.options
+
+    def frame() -> pl.DataFrame:
+        return exported(analysis, description.names(edits))  # with the names as they are at the click
+
     name = partial(show.file_name, workspace)
     show.download("Download CSV", lambda: to_csv(frame(), options), name("-clusters.csv"), type="primary")
     too_long = analysis.table.n_rows > SHEET_ROWS

@@ -36,9 +36,8 @@ def choose_view(
         options=options,
         key=f"axes-{flat_features}",
         max_selections=2 if flat_features else 3,
-        placeholder=f"Axes: {'the columns clustered on' if natural else 'principal components'}, or choose "
+        placeholder=f"{'The columns clustered on' if natural else 'Principal components'}, or choose "
         f"two{'' if flat_features else ' or three'} columns",
-        label_visibility="collapsed",
         select_all=False,
     )
     return views.view_of(workspace, recipe, chosen or natural, weights)

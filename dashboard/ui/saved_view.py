@@ -8,20 +8,21 @@ import streamlit as st
 from clusterlab.dashboard.sharing.account import Account
 from clusterlab.dashboard.sharing.charts import BUBBLE_NOTE, bubble_map
 from clusterlab.dashboard.sharing.saved import Saved
-from clusterlab.dashboard.ui import frame, sending, show, source, state, summary_view
+from clusterlab.dashboard.ui import scoring, sending, show, source, state, summary_view
 from clusterlab.dashboard.ui.text import note
 from clusterlab.dashboard.wording import counted
 
 
 def whole(saved: Saved) -> None:
     account, summary = saved.account, saved.account.summary
-    with source.title_beside_chooser(summary.source):
+    with source.title_beside_chooser(summary.source, tucked=True):
         note(f"{counted(summary.n_rows, 'row')}, analysed on {account.made}. This copy has no rows.")
     summary_view.verdict(summary.finding)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        sending.download_report(account)
-        if saved.model is not None:
-            st.page_link(frame.page("share"), label="Score new rows", icon=":material/playlist_add:")
+    sending.download_report(account)
+    if (model := saved.model) is not None:
+        with st.container(border=True):
+            st.subheader("Score new rows", anchor=False)
+            scoring.new_rows(lambda: model, summary, None)
     picture, side = st.columns([2, 1], gap="medium")
     with picture:
         if chart := bubble_map(account.bubbles, summary.names):

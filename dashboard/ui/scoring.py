@@ -84,7 +84,8 @@ def _outcome(file: Workspace, scored: Scored, summary: Summary, analysis: Analys
     shares, moves = st.columns([2, 1], gap="medium") if shift.moves else (st.container(), st.empty())
     with shares:
         _shares(shift)
-        note(" ".join(shift.notes()))
+        for text in shift.notes():
+            note(text)
     if shift.moves:
         with moves:
             show.chart(moves_grid(shift), "Rows by their cluster before and now")

@@ -26,11 +26,13 @@ def chart(figure: go.Figure, about: str, *, key: str | None = None, **options: A
         "filename": "chart",
         "scale": 3,
     }
-    config = {
+    config: dict[str, Any] = {
         "displaylogo": False,
         "toImageButtonOptions": image,
-        "modeBarButtonsToRemove": ["sendChartToCloud"],
+        "modeBarButtonsToRemove": ["sendChartToCloud", "zoomIn2d", "zoomOut2d", "autoScale2d"],
     }
+    if "on_select" not in options:  # every button is one more stop for the keyboard
+        config["modeBarButtons"] = [["toImage", "resetViews"]]
     return st.plotly_chart(figure, key=key or about, alt=about, config=config, **options)
 
 

@@ -1,5 +1,7 @@
 """Getting a table in: a file, pasted cells or a sample."""
 
+from contextlib import nullcontext
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -76,12 +78,13 @@ def heading(workspace: Workspace) -> None:
     name.caption(f"{counted(table.n_rows, 'row')}, {counted(len(table.columns), 'column')}")
 
 
-def title_beside_chooser(title: str) -> DeltaGenerator:
-    """Gives the place under the title."""
+def title_beside_chooser(title: str, *, tucked: bool = False) -> DeltaGenerator:
+    """Gives the place under the title. A `tucked` drop zone is not taken for that of the new rows."""
     name, other = st.columns([5, 4], vertical_alignment="center")
     name.title(literal(title), anchor=False, wrap=False)
     with other.container(horizontal=True, vertical_alignment="center", horizontal_alignment="right"):
-        _drop_zone("Open another file", label_visibility="collapsed")
+        with st.popover("Start afresh") if tucked else nullcontext():
+            _drop_zone("Open another file", label_visibility="collapsed")
         with st.popover("Samples"):
             _other_sources()
     return name

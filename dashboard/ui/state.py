@@ -11,6 +11,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.state import SessionState
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from clusterlab.core.arrays import Ints
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.sharing.saved import Saved
@@ -30,6 +31,7 @@ class Session:
     draft: Recipe | None = None  # the method and settings on the Tune page
     compared: list[Recipe] | None = None
     names: dict[str, dict[int, str]] = field(default_factory=dict)  # per analysis, the user's cluster names
+    last_named: tuple[str, Ints] | None = None  # the latest analysis that had any, and its rows' clusters
     choices: dict[str, Any] = field(default_factory=dict)  # what is shown, such as a map's axes
     saved: Saved | None = None  # an analysis that came without its rows, and so has no workspace
     new_rows: Workspace | None = None  # the file that the Share page scores

@@ -10,7 +10,7 @@ from clusterlab.dashboard.analysis.trust import dropped_columns
 from clusterlab.dashboard.tables.features import Features
 from clusterlab.dashboard.tables.preparation import Preparation
 from clusterlab.dashboard.ui import state
-from clusterlab.dashboard.ui.text import note
+from clusterlab.dashboard.ui.text import literal, note
 from clusterlab.dashboard.wording import counted, listed
 
 
@@ -45,4 +45,11 @@ def _step(text: str, undo: Recipe | None, key: object) -> None:
     with st.container(horizontal=True, wrap=False):
         note(text)
         if undo is not None:
-            st.button("Undo", key=f"undo-{key}", on_click=state.set_recipe, args=(undo,), size="small")
+            st.button(
+                "Undo",
+                key=f"undo-{key}",
+                on_click=state.set_recipe,
+                args=(undo,),
+                size="small",
+                help=f"Undo: {literal(text)}",
+            )

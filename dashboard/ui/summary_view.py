@@ -1,6 +1,6 @@
 """A summary on screen: the verdict, the cards, and what sets the clusters apart."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import polars as pl
@@ -33,7 +33,10 @@ def verdict(finding: Finding) -> None:
     box(literal(text), title=literal(finding.headline), icon=f":material/{icon}:")
 
 
-def cards(summary: Summary, rename: Callable[[int, str], None] | None = None) -> None:
+def cards(
+    summary: Summary, rename: Callable[[int, str], None], typed: Mapping[int, str] | None = None
+) -> None:
+    """Given the names as `typed`, edits count while they are typed, so that a click on Download has them."""
     grid = st.grid(4 if len(summary.cards) in (4, 7, 8) else 3, min_column_width=260)
     for cluster, card in enumerate(summary.cards):
         with grid.container(border=True, height="stretch", gap="xsmall"):
@@ -48,18 +51,17 @@ def cards(summary: Summary, rename: Callable[[int, str], None] | None = None) ->
                 st.markdown(
                     f"{color}-badge[{word} {card.stability:.2f}]", help=STABILITY_HELP, width="content"
                 )
-            if rename is None:
-                st.markdown(f"**{literal(summary.names[cluster])}**")
-            else:
-                state.bound(
-                    st.text_input,
-                    f"Name of cluster {cluster + 1}",
-                    summary.names[cluster],
-                    partial(rename, cluster),
-                    max_chars=MOST_NAME_LENGTH,
-                    label_visibility="collapsed",
-                    icon=":material/edit:",
-                )
+            state.bound(
+                st.text_input,
+                f"Name of cluster {cluster + 1}",
+                (typed or {}).get(cluster, summary.names[cluster]),
+                partial(rename, cluster),
+                max_chars=MOST_NAME_LENGTH,
+                placeholder=summary.names[cluster],
+                label_visibility="collapsed",
+                icon=":material/edit:",
+                live=typed is not None,
+            )
             st.text(card.sentence)
             if rule := card.shortcut:
                 fit = f"{percent(rule.precision)} precise, covers {percent(rule.coverage)}"

@@ -29,14 +29,16 @@ from clusterlab.dashboard.wording import counted, number
 MOST_BARS = 25
 
 
-def draft() -> Recipe:
+def draft(workspace: Workspace) -> Recipe:
     """The method being tuned, on the table as it is now prepared."""
     session = state.session()
     if session.draft is not None:
         return session.recipe.with_method_of(session.draft)
-    return (
-        with_method(session.recipe, PLAIN.key) if session.recipe.method == AUTOMATIC.key else session.recipe
-    )
+    recipe = session.recipe
+    if recipe.method != AUTOMATIC.key:
+        return recipe
+    shown = workspace.analyse(recipe).clustering.n_clusters if workspace.has_analysed(recipe) else None
+    return with_method(recipe, PLAIN.key, shown)
 
 
 def set_draft(recipe: Recipe) -> None:
@@ -161,7 +163,8 @@ def _replay(workspace: Workspace, analysis: Analysis, path: Floats) -> None:
         workspace, analysis.recipe, views.natural_columns(analysis.features, weights), weights
     )
     show.chart(row_maps.replay_map(workspace, analysis, view, path), "Replay of the iterations")
-    hint = ' Set Start to "random" to see more of the way.' * ("init" in analysis.method.options)
+    could_start_farther = "init" in analysis.method.options and analysis.parameters.get("init") != "random"
+    hint = ' Set Start to "random" to see more of the way.' * could_start_farther
     st.caption(f"Rows take the look of the centre that is nearest at each step.{hint}")
 
 

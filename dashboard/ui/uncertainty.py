@@ -54,7 +54,7 @@ def error_settings(workspace: Workspace, recipe: Recipe) -> UncertainObjects | N
     features: Features | None = preparing.attempt(lambda: workspace.features(recipe))
     objects, grouping = (features.objects, features.fitted.grouping) if features else (None, None)
     pairs = [
-        f"{role.error_of} ± {name}"
+        f"{name} bounds {role.error_of}" if role.are_bounds else f"{role.error_of} ± {name}"
         for name, role in roles.items()
         if role.error_of and roles[role.error_of].role == "feature"
     ]

@@ -141,6 +141,17 @@ def test_columns_chosen_for_one_file_do_not_follow_into_the_next(visit, tmp_path
     assert read(user.download("Download CSV"))["cluster"].nunique() == 4
 
 
+def test_a_name_is_downloaded_without_pressing_enter(visit):
+    user = visit()
+    user.press("Iris")
+    box = user.page.get_by_label("Name of cluster 1")
+    box.clear()
+    for word in ("Tall ", "ones"):
+        box.press_sequentially(word)
+        user.settle()
+    assert "Tall ones" in set(read(user.download("Download CSV"))["cluster_name"])
+
+
 def test_a_phone_needs_no_sideways_scrolling(visit):
     user = visit(width=400, height=800, dark=True)
     user.press("Penguins")

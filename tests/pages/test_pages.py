@@ -119,6 +119,15 @@ def test_settings_and_names_survive_page_changes_and_a_new_file_clears_them():
     assert "Regulars" not in [box.value for box in dashboard.app.text_input]
 
 
+def test_a_name_stays_with_a_cluster_that_is_found_again():
+    dashboard = Dashboard(workspace_of(blob_table())).set("Name of cluster 3", "Rare ones")
+    dashboard.set("Name of cluster 1", "Common ones").set("Columns to cluster on", ["income", "score"])
+    assert [box.value for box in dashboard.app.text_input][::2] == ["Common ones", "Rare ones"]
+    names = [box.value for box in dashboard.set("Columns to cluster on", ["score"]).app.text_input]
+    assert names[1:] == ["Rare ones"]
+    assert names[0] != "Common ones"
+
+
 def test_a_step_can_be_undone_and_brought_back():
     dashboard = Dashboard(SAMPLES["customers"].open())
     step = next(
@@ -155,7 +164,10 @@ def test_one_failing_run_does_not_sink_a_comparison():
 def test_a_run_kept_from_tune_is_compared():
     dashboard = Dashboard(SAMPLES["iris"].open()).go("tune").set("Method", "fuzzy").set("Fuzziness (m)", 1.5)
     dashboard.press("Keep for Compare").go("compare")
-    assert dashboard.session.compared == [Recipe(), Recipe(method="fuzzy", parameters={"m": 1.5})]
+    assert dashboard.session.compared == [
+        Recipe(),
+        Recipe(method="fuzzy", parameters={"n_clusters": 3, "m": 1.5}),
+    ]
 
 
 @pytest.mark.parametrize("kind", ["Planted clusters", "The paper's objects", "Errors over my table"])

@@ -16,7 +16,7 @@ from clusterlab.dashboard.tables.preparing.new_rows import in_terms_of, values_f
 from clusterlab.dashboard.tables.preparing.objects import pooled_variances
 from clusterlab.dashboard.tables.preparing.profiles import Profile
 from clusterlab.dashboard.tables.preparing.replicates import grouping_in_use
-from clusterlab.dashboard.tables.preparing.roles import AS_SUGGESTED, study_columns
+from clusterlab.dashboard.tables.preparing.roles import AS_SUGGESTED, CHOSEN, study_columns
 from clusterlab.dashboard.tables.preparing.steps import applying_steps, fitting_steps
 from clusterlab.dashboard.tables.preparing.transform import Tally, transform
 from clusterlab.dashboard.tables.preparing.usable_rows import Rows, choose_rows
@@ -108,6 +108,8 @@ def _why_no_features(roles: Mapping[str, Assignment], profiles: Mapping[str, Pro
         )
     if all(profile.n_distinct < 2 for profile in profiles.values()):
         return "Every column is constant, so nothing tells the rows apart. Add a column that varies."
+    if any(assignment.reason == CHOSEN for assignment in roles.values()):
+        return "No column is left to cluster on. Choose at least one, or give one the role of feature."
     reasons = " ".join(f"{quoted(name)}: {roles[name].reason}" for name in list(roles)[:5])
     return (
         f"No column can be clustered on. {reasons} Make a column a feature, or check the separator and the "

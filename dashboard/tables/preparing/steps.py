@@ -11,7 +11,7 @@ from clusterlab.dashboard.tables.preparing.encoders import CategoryEncoder, Numb
 from clusterlab.dashboard.tables.preparing.transform import Tally
 from clusterlab.dashboard.tables.preparing.usable_rows import ANY_GAP
 from clusterlab.dashboard.tables.table import Table
-from clusterlab.dashboard.wording import counted, listed, quoted
+from clusterlab.dashboard.wording import counted, joined, listed, quoted
 
 SCALINGS = {
     "zscore": "Scaled each column to mean 0 and standard deviation 1, so that units do not matter.",
@@ -35,8 +35,10 @@ def fitting_steps(
         steps.append(Step(_pulled_text(features, tally), replace(preparation, tame_extremes=False)))
     if preparation.scale != "none":
         steps.append(Step(SCALINGS[preparation.scale], replace(preparation, scale="none")))
-    if weighted := [name for name, weight in preparation.weights.items() if weight != 1]:
-        steps.append(Step(f"Applied your weights to {listed(weighted)}.", replace(preparation, weights={})))
+    if weighted := [
+        f"{quoted(name)} by {weight:g}" for name, weight in preparation.weights.items() if weight != 1
+    ]:
+        steps.append(Step(f"Weighted {joined(weighted, 15)}.", replace(preparation, weights={})))
     steps += [*_errors(features, preparation), *_grouping(features, preparation)]
     if reduced:
         kept = listed(list(dict.fromkeys(features.sources)))
@@ -151,6 +153,8 @@ def _errors(features: Features, preparation: Preparation) -> Iterator[Step]:
     for encoder in numbers:
         if source := encoder.errors:
             kind = ERROR_KINDS[preparation.error_kind if source.divisor == 1 else "ci95"]
+            if source.are_bounds and source.divisor == 1:
+                kind += " (half the width from low to high)"
             by_kind.setdefault(kind + " in percent" * source.in_percent, []).append(encoder.column)
     for kind, names in by_kind.items():
         if features.fitted.grouping:
