@@ -15,6 +15,8 @@ import numpy as np
 from .arrays import Floats, Ints
 
 BLOCK_CELLS = 100_000
+# Under a million multiplications, OpenBLAS has a quicker routine that does not repack its input.
+SMALL_PRODUCT = 950_000
 # float32 keeps about seven digits of |x|^2, so distances far below the table's spread drown in it.
 FLOAT32_SPREAD_RATIO = 1000.0
 # The largest |x|^2 must lie in this range for float32 to hold it, sums of it, and small shares of it.
@@ -89,7 +91,8 @@ class Points:
 
     def blocks(self, height: int) -> Iterator[slice]:
         """Runs of rows, each short enough that a (height, rows) array stays in the cache."""
-        return runs(self.n_rows, max(64, BLOCK_CELLS // height))
+        in_small_product = max(1024, SMALL_PRODUCT // (height * (self.n_columns + 2)))
+        return runs(self.n_rows, max(64, min(BLOCK_CELLS // height, in_small_product)))
 
     def probes(self, centers: Floats) -> Floats:
         """[-2c, |c|^2, 1] for each centre: its product with `data` is the squared distance."""

@@ -56,7 +56,8 @@ def same_clusters(before: Ints, now: Ints) -> dict[int, int]:
     """The earlier clusters that are still there, nearly row for row, with their new numbers."""
     shared = contingency(before, now)
     either = cluster_sizes(before)[:, None] + cluster_sizes(now) - shared
-    return dict(np.argwhere(shared > SAME_OVERLAP * either).tolist())
+    old, new = np.nonzero(shared > SAME_OVERLAP * either)
+    return dict(zip(old.tolist(), new.tolist(), strict=True))
 
 
 def in_terms_of(labels: Ints, reference: Ints) -> Ints:

@@ -38,7 +38,8 @@ class Analysis:
 
     @cached_property
     def key(self) -> str:
-        return fingerprint(self.table.digest, self.recipe)
+        """It tells apart the analyses of one workspace."""
+        return fingerprint(self.recipe)
 
     @property
     def row_labels(self) -> Ints:

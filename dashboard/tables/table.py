@@ -58,7 +58,6 @@ class SetAside:
 @dataclass(frozen=True, eq=False)
 class Table:
     name: str  # the file's name
-    digest: str  # SHA-256 of the bytes and the options: equal digests mean equal tables
     n_rows: int
     columns: Mapping[str, Column]  # in the file's order
     cells: Callable[[], pl.DataFrame]  # every cell as typed, as text, under the columns' names

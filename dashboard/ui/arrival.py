@@ -62,9 +62,9 @@ def _follow(query: dict[str, str]) -> None:
 
 def _open_sample(key: str, settings: str) -> None:
     workspace, (recipe, edits) = find_sample(key).open(), from_query(settings)
-    digest = workspace.table(recipe).digest
+    workspace.table(recipe)  # a reading that fails is refused before anything is opened
     state.open_file(workspace, sample=key, recipe=recipe)
-    state.session().names[fingerprint(digest, recipe)] = edits
+    state.session().names[fingerprint(recipe)] = edits
 
 
 def _offer_deleting(secret: str) -> None:

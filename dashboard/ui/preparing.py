@@ -98,7 +98,7 @@ def preview(workspace: Workspace, recipe: Recipe) -> None:
 
 def column_editor(workspace: Workspace, recipe: Recipe, fields: Sequence[str] | None = None) -> None:
     table = workspace.table(recipe)
-    names, key = list(table.columns), f"columns-{fingerprint(table.digest, recipe.preparation)}"
+    names, key = list(table.columns), f"columns-{fingerprint(id(workspace), *matrix_key(recipe))}"
 
     def make() -> list[dict[str, Any]]:
         features = attempt(lambda: workspace.features(recipe))

@@ -37,7 +37,6 @@ def test_a_one_cell_edit_of_a_large_file_changes_the_result():
     table = blob_table((60_000, 40_000, 20_000)).drop("depth")
     moved = table.with_columns(table["income"].clone().scatter(31_415, 95.0))
     before, after = (analyse(version, n_clusters=3)[1] for version in (table, moved))
-    assert before.key != after.key
     assert np.flatnonzero(before.row_labels != after.row_labels).tolist() == [31_415]
 
 

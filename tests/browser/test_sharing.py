@@ -124,7 +124,6 @@ def test_a_link_with_rows_and_a_saved_file_reopen_whole_and_score_new_rows(visit
 
     reader.upload(folder / "model.clusterlab")
     assert clusters_on(reader) == maker.clusters
-    reader.go("Score new rows")
     reader.upload(folder / "new.parquet")
     assert as_typed(reader.download("Download the scored rows")).equals(scored.drop("cluster_before"))
 

@@ -25,7 +25,7 @@ def table_of(columns=None, *, header_row=1, **more):
     built = {name: column_of(name, values) for name, values in {**(columns or {}), **more}.items()}
     frame = pl.DataFrame({name: column.values for name, column in built.items()})
     options = ReadOptions(header_row=header_row)
-    return Table("test.csv", "", frame.height, built, lambda: frame.cast(pl.String), options)
+    return Table("test.csv", frame.height, built, lambda: frame.cast(pl.String), options)
 
 
 def spending_groups(seed, n=600, sigma=0.35):

@@ -396,12 +396,6 @@ def test_the_receipt_names_every_line_set_aside():
     assert table.options == ReadOptions("utf-8", ",", ".", 3)
 
 
-def test_the_digest_follows_bytes_and_options():
-    text = HEADER + ROWS
-    assert read(text).digest == read(text).digest
-    assert len({read(text).digest, read(text + "D,1,1\n").digest, read(text, header_row=0).digest}) == 3
-
-
 REFUSALS = {
     "empty": ("", "empty"),
     "blank": (" \n,,\n", "empty"),

@@ -23,7 +23,7 @@ from clusterlab.dashboard.tables.reading.records import Record, split_records
 from clusterlab.dashboard.tables.reading.regular import Shortcut, as_block, find_shortcut, parse_regular
 from clusterlab.dashboard.tables.table import ReadOptions
 
-BLOCK_BYTES = 8_000_000
+BLOCK_BYTES = 16_000_000
 ODD_BYTES = 500_000  # the most that is split line by line at once
 END_BYTES = 32_000  # the size of the first and the last block
 

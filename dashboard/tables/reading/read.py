@@ -4,10 +4,8 @@ A file is opened as a Source of blocks of rows. Lines that are not rows are set 
 the cells decides what each column holds, and the blocks are converted and joined.
 """
 
-import hashlib
 import io
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -33,16 +31,14 @@ __all__ = ["NeedsChoice", "Reading", "read_table", "survey_source"]
 def read_table(data: bytes, name: str, options: ReadOptions = ReadOptions()) -> Table:  # noqa: B008
     """Read delimited text, a workbook or Parquet. `name` is only a label."""
     check_bytes(len(data))
-    with ThreadPoolExecutor(1) as beside:
-        hashing = beside.submit(hashlib.sha256, data)
-        receipt = Receipt()
-        source = _open(data, options, receipt)
-        blocks, n_rows = [], 0
-        for block in tidy_blocks(source, receipt):
-            n_rows += block.height
-            check_shape(n_rows, source.layout.n_used)
-            blocks.append(block)
-        return survey_source(source, blocks, receipt).table(name, hashing.result().hexdigest(), blocks)
+    receipt = Receipt()
+    source = _open(data, options, receipt)
+    blocks, n_rows = [], 0
+    for block in tidy_blocks(source, receipt):
+        n_rows += block.height
+        check_shape(n_rows, source.layout.n_used)
+        blocks.append(block)
+    return survey_source(source, blocks, receipt).table(name, blocks)
 
 
 def _open(data: bytes, options: ReadOptions, receipt: Receipt) -> Source:
@@ -66,7 +62,7 @@ class Reading:
     names: dict[int, str]  # of the columns that are kept, by position
     receipt: Receipt
 
-    def table(self, name: str, content_digest: str, blocks: Sequence[Block]) -> Table:
+    def table(self, name: str, blocks: Sequence[Block]) -> Table:
         plan, layout = self.plan, self.source.layout
         pieces = [convert(block, plan.columns) for block in blocks]
         columns = {
@@ -75,10 +71,8 @@ class Reading:
             )
             for index, column in self.names.items()
         }
-        digest = hashlib.sha256(f"{content_digest} {self.source.options}".encode()).hexdigest()
         return Table(
             name,
-            digest,
             sum(block.height for block in blocks),
             columns,
             partial(_cells, [_typed(block, plan) for block in blocks], self.names),

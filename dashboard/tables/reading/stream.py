@@ -1,6 +1,5 @@
 """Reading a file of any length in parts of bounded size."""
 
-import hashlib
 import os
 import tempfile
 import weakref
@@ -28,8 +27,6 @@ def read_in_parts(path: Path, options: ReadOptions = ReadOptions()) -> Iterator[
     try:
         with path.open("rb") as file:
             start = file.read(START_BYTES)
-            file.seek(0)
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}. Check its name and permissions.") from None
     form = find_form(start)
@@ -48,10 +45,10 @@ def read_in_parts(path: Path, options: ReadOptions = ReadOptions()) -> Iterator[
     reading = survey_source(source, tidy_blocks(source, receipt), receipt)
     blocks = tidy_blocks(source, Receipt())
     if form == "text" and path.stat().st_size <= BLOCK_BYTES:
-        yield reading.table(path.name, digest, list(blocks))
+        yield reading.table(path.name, list(blocks))
     else:
-        for number, block in enumerate(blocks):
-            yield reading.table(path.name, f"{digest} {number}", [block])
+        for block in blocks:
+            yield reading.table(path.name, [block])
 
 
 class _RecodedCopy:
