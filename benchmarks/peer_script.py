@@ -13,6 +13,6 @@ numbers = table.select_dtypes("number")
 X = scale(numbers.fillna(numbers.median()))
 fits = [KMeans(n, n_init=10, random_state=0).fit(X) for n in ([int(k[0])] if k else range(2, 13))]
 best = max(fits, key=lambda fit: silhouette_score(X, fit.labels_, sample_size=5000, random_state=0))
-table["cluster"] = best.labels_ + 1
+table = table.join(pd.Series(best.labels_ + 1, name="cluster"))
 print(table.groupby("cluster").median())
 table.to_csv(out, index=False)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints, Progress
-from ..distances import runs
+from ..distances import BLOCK_CELLS, runs
 from ..rules import Rule
 from ..scaling import scale_columns
 
@@ -31,7 +31,8 @@ class Warped(Rule):
     inner: Rule
 
     def assign(self, X: Floats) -> Ints:
-        return self.inner.assign(warp(X[:, self.columns], self.pivots, self.widths))
+        blocks = (X[rows, self.columns] for rows in runs(len(X), BLOCK_CELLS))
+        return np.concatenate([self.inner.assign(warp(block, self.pivots, self.widths)) for block in blocks])
 
     def reordered(self, order: Ints) -> Self:
         return replace(self, inner=self.inner.reordered(order))

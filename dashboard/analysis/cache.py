@@ -52,5 +52,6 @@ def _buffers(value: Any, found: dict[int, int]) -> dict[int, int]:
         _buffers(vars(value), found)
     elif isinstance(value, Mapping | tuple | list):
         for part in list(value.values() if isinstance(value, Mapping) else value):
-            _buffers(part, found)
+            if not isinstance(part, str | float | int | None):
+                _buffers(part, found)
     return found

@@ -19,7 +19,7 @@ from clusterlab.dashboard.charts import maps
 from clusterlab.dashboard.tables.features import Features
 
 # Maps are SVG, which saves as vectors and, unlike WebGL, draws any number of charts. It slows above this.
-MOST_DOTS = 4000
+MOST_DOTS = 3000
 MOST_MARKED = 1500
 MOST_REPLAYED = 1000
 MOST_FRAMES = 25

@@ -1,5 +1,6 @@
 """The `clusterlab` command."""
 
+import gc
 import importlib
 import sys
 from pathlib import Path
@@ -24,6 +25,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        gc.set_threshold(100_000)  # by default, a tenth of a short run goes to scanning what imports made
         command: click.Command = getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
         return command
 

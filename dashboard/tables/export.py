@@ -45,11 +45,11 @@ def append_csv(
     commas = options is not None and options.decimal == ","
     separator = ";" if commas else ","
     if first:
-        header = by_position(_defused(pl.Series(frame.columns, dtype=pl.String)).to_frame().transpose())
+        header = _defused(pl.Series(frame.columns, dtype=pl.String).to_frame()).transpose()
         header.write_csv(
             file, include_bom=True, include_header=False, separator=separator, line_terminator="\r\n"
         )
-    by_position(map(_defused, by_position(frame))).write_csv(
+    _defused(frame).write_csv(
         file,
         include_header=False,
         separator=separator,
@@ -59,13 +59,21 @@ def append_csv(
     )
 
 
-def _defused(cells: pl.Series) -> pl.Series:
+def _defused(frame: pl.DataFrame) -> pl.DataFrame:
     """Put an apostrophe before text that a spreadsheet would run. Signed numbers stay as they are."""
-    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
-        return cells
-    cells = cells.cast(pl.String)
-    rows = cells.str.contains(_STARTS_A_FORMULA).arg_true()
-    text = cells.gather(rows).str.strip_chars(" ")
+    frame = by_position(frame).cast({pl.Categorical: pl.String, pl.Enum: pl.String})
+    columns = [cells for cells in frame if cells.dtype == pl.String]
+    if not columns:
+        return frame
+    # End to end, the columns take one pass of each pattern however many they are.
+    cells = pl.concat(columns)
+    places = cells.str.contains(_STARTS_A_FORMULA).arg_true()
+    text = cells.gather(places).str.strip_chars(" ")
     harmless = (text.str.contains(NUMBER) & ~text.str.starts_with("=")) | text.str.contains(_ONLY_SIGNS)
-    rows = rows.filter(~harmless)
-    return cells.clone().scatter(rows, "'" + cells.gather(rows)) if len(rows) else cells
+    places = places.filter(~harmless)
+    if places.is_empty():
+        return frame
+    parts = cells.scatter(places, "'" + cells.gather(places)).to_frame().iter_slices(frame.height)
+    return frame.with_columns(
+        part.to_series().alias(old.name) for part, old in zip(parts, columns, strict=True)
+    )

@@ -99,6 +99,5 @@ def _whole_lines(file: BinaryIO, start: int, size: int) -> bytes:
 
 
 def _frame(rows: list[Record], width: int) -> pl.DataFrame:
-    cells = pl.Series([cell or None for row in rows for cell in row.cells], dtype=pl.String)
-    positions = pl.int_range(0, len(cells), width, eager=True)
-    return pl.DataFrame({str(index): cells.gather(positions + index) for index in range(width)})
+    cells = pl.Series([row.cells[index] or None for index in range(width) for row in rows], dtype=pl.String)
+    return pl.DataFrame({str(index): cells.slice(index * len(rows), len(rows)) for index in range(width)})
