@@ -14,6 +14,7 @@ from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.run import Analysis
 
 FEWEST_RUNS, MOST_RUNS = 2, 6
+MOST_FULL_COLUMNS = 100  # a full covariance grows with their square
 SAME_OVERLAP = 0.75
 RIVALS = ("kmeans", "mixture", "hdbscan", "hierarchical", "fuzzy", "genie")
 RIVALS_WITH_ERRORS = ("kmeans", "iufcm", "mixture", "ufcm", "hdbscan", "hierarchical")
@@ -29,7 +30,10 @@ def rivals(current: Analysis, taken: Sequence[str]) -> list[Recipe]:
     """Methods that are unlike each other and not yet taken, asked for as many clusters as `current` has."""
     keys = RIVALS if current.features.objects is None else RIVALS_WITH_ERRORS
     k = min(max(current.clustering.n_clusters, 2), 50)
-    return [with_method(current.recipe, key, k) for key in keys if key not in taken]
+    recipes = [with_method(current.recipe, key, k) for key in keys if key not in taken]
+    if len(current.features.names) <= MOST_FULL_COLUMNS:
+        return recipes
+    return [r.with_parameters(covariance="diagonal") if r.method == "mixture" else r for r in recipes]
 
 
 def first_comparison(current: Analysis) -> list[Recipe]:
