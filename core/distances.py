@@ -81,10 +81,6 @@ class Points:
         """How much each of these rows counts, in the kernel's precision."""
         return self.data[-2, rows] if self.weights is None else self.weights[rows].astype(self.data.dtype)
 
-    def sharp_enough_for(self, inertia: float) -> "Points":
-        """These points, or a float64 copy if float32 cannot resolve clusters as tight as `inertia`."""
-        return self if self.resolves(inertia) else Points(self.X, precise=True, weights=self.weights)
-
     def resolves(self, inertia: float) -> bool:
         """Whether this precision is enough for clusters as tight as `inertia`."""
         return self.precise or self.total_squares <= FLOAT32_SPREAD_RATIO * inertia

@@ -62,8 +62,11 @@ def test_total_squares_is_about_the_weighted_mean():
 
 def test_points_turn_precise_only_for_tight_clusters():
     points = Points(awkward("far groups"))
-    assert points.sharp_enough_for(points.total_squares / 10) is points
-    assert points.sharp_enough_for(12_000).data.dtype == np.float64
+    assert points.resolves(points.total_squares / 10)
+    assert not points.resolves(12_000)
+    points.sharpen()
+    assert points.resolves(12_000)
+    assert points.data.dtype == np.float64
 
 
 def test_smallest_agrees_with_argmin():
