@@ -18,10 +18,10 @@ from clusterlab.dashboard.analysis.results import exported
 from clusterlab.dashboard.analysis.scores import all_scores
 from clusterlab.dashboard.analysis.summary import summarise
 from clusterlab.dashboard.analysis.workspace import Workspace
+from clusterlab.dashboard.export import to_csv
 from clusterlab.dashboard.sharing.archive import to_bytes
 from clusterlab.dashboard.sharing.report import report
 from clusterlab.dashboard.sharing.saved import freeze
-from clusterlab.dashboard.tables.export import to_csv
 
 
 def actions(file: Path) -> dict[str, Callable[[], object]]:

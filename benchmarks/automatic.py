@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
-from benchmarks.planted import CLEAR, HARD, NO_GROUPS, moons, planted, structureless
-from benchmarks.tables import make_matrix
 from benchmarks.timing import Row, timed
 from clusterlab.core import auto_cluster, judge
+from harness.matrices import make_matrix
+from harness.planted import CLEAR, HARD, NO_GROUPS, moons, planted, structureless
 
 FIRST_SEED = 900_000  # no constant of the rule was chosen on tables from these seeds
 NULL_SIZES = list(product((30, 100, 300, 1000), (1, 2, 4, 12, 40)))  # rows, columns

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks.files import MATRICES, write_csv
-from benchmarks.tables import make_matrix
 from benchmarks.timing import Row, watching
-from tests.browser.driver import Visitor, chromium, serve
+from harness.browser import Visitor, chromium, serve
+from harness.matrices import make_matrix
 
 # Seconds until the first clusters, the verdict, and the redraw after a change of k.
 TARGETS = {1000: (1.5, 3, 0.5), 100_000: (3, 6, 1), 1_000_000: (6, 10, 2)}

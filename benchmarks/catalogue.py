@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 
 from benchmarks.files import MATRICES
-from benchmarks.timing import Row, extra_megabytes, timed
+from benchmarks.timing import Row, timed
 from clusterlab.core import kmeans, scale_columns
 from clusterlab.core.methods.guided import keep_share
 from clusterlab.dashboard.analysis.catalogue import AUTOMATIC, METHODS
 from clusterlab.dashboard.analysis.run import call
+from harness.measures import extra_megabytes
 
 
 def run() -> Iterator[Row]:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.files import MATRICES, write_csv
 from benchmarks.timing import Row, watching
-from tests.browser.driver import COMMAND
+from harness.browser import COMMAND
 
 SCRIPT = (sys.executable, Path(__file__).with_name("peer_script.py"))
 

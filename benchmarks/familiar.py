@@ -4,20 +4,17 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
 
-import numpy as np
 from sklearn.cluster import DBSCAN, HDBSCAN, AgglomerativeClustering
 from sklearn.metrics import adjusted_rand_score
-from sklearn.mixture import GaussianMixture
 
-from benchmarks.tables import SHAPES, make_matrix
 from benchmarks.timing import Row, timed
-from clusterlab.core.merges import cut
-from clusterlab.core.methods.dbscan import dbscan, k_distances, suggest_radius
-from clusterlab.core.methods.genie import genie
-from clusterlab.core.methods.hdbscan import hdbscan
-from clusterlab.core.methods.hierarchical import hierarchical
+from clusterlab.core.methods.density import dbscan, hdbscan, k_distances, suggest_radius
+from clusterlab.core.methods.hierarchical import genie, hierarchical
 from clusterlab.core.methods.kmeans import kmeans
 from clusterlab.core.methods.mixture import gaussian_mixture
+from clusterlab.core.neighbors.linkage import cut
+from harness.matrices import SHAPES, make_matrix
+from harness.measures import mixture_from_labels
 
 
 def run() -> Iterator[Row]:
@@ -25,27 +22,6 @@ def run() -> Iterator[Row]:
         for shape in SHAPES:
             yield from rows(shape)
     yield from _long_tables()
-
-
-def mixture_from_labels(X: np.ndarray, labels: np.ndarray, covariance: str, tol: float) -> GaussianMixture:
-    """scikit-learn's mixture, set to start from the Gaussians of the labelled groups."""
-    weights = np.bincount(labels) / len(X)
-    groups = [X[labels == cluster] for cluster in range(len(weights))]
-    covariances = np.array([np.cov(group.T, bias=True) for group in groups])
-    precisions = {
-        "full": np.linalg.inv(covariances),
-        "tied": np.linalg.inv(np.tensordot(weights, covariances, 1)),
-        "diagonal": 1 / np.einsum("kii->ki", covariances),
-    }
-    return GaussianMixture(
-        len(groups),
-        covariance_type=covariance[:4],
-        tol=tol,
-        max_iter=200,
-        weights_init=weights,
-        means_init=[group.mean(axis=0) for group in groups],
-        precisions_init=precisions[covariance],
-    )
 
 
 def _beside(

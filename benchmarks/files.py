@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from sklearn.datasets import load_digits
 
-from benchmarks.tables import make_matrix
+from harness.matrices import make_matrix
 
 
 def _digits(times: int) -> np.ndarray:

@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 import skfuzzy
 
-from benchmarks.tables import SHAPES, make_matrix
-from benchmarks.timing import Row, extra_megabytes, timed
+from benchmarks.timing import Row, timed
 from clusterlab.core.methods.fuzzy import fuzzy_cmeans
-from clusterlab.core.methods.rough_fuzzy import rough_fuzzy_cmeans
+from clusterlab.core.methods.fuzzy.rough import rough_fuzzy_cmeans
 from clusterlab.core.result import Clustering
+from harness.matrices import SHAPES, make_matrix
+from harness.measures import extra_megabytes
 
 N_CLUSTERS = 8
 ITERATIONS = 50

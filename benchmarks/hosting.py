@@ -13,7 +13,7 @@ import polars as pl
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.timing import Row, watching
-from tests.browser.driver import COMMAND, Visitor, chromium, serve
+from harness.browser import COMMAND, Visitor, chromium, serve
 
 MOST_MEGABYTES = 1000
 N_COLUMNS = 8

@@ -10,11 +10,12 @@ from sklearn.datasets import load_iris, load_wine
 from sklearn.metrics import silhouette_samples, silhouette_score
 from sklearn.preprocessing import scale
 
-from benchmarks.tables import SHAPES, make_matrix
-from benchmarks.timing import Row, extra_megabytes, timed
+from benchmarks.timing import Row, timed
 from clusterlab.core.methods.kmeans import kmeans
 from clusterlab.core.metrics.silhouette import SAMPLE_SIZE, silhouette
 from clusterlab.core.sweep import sweep_k
+from harness.matrices import SHAPES, make_matrix
+from harness.measures import extra_megabytes
 
 # rows, columns, clusters
 SMALL = [(150, 4, 3), (5_000, 10, 8)]

@@ -6,32 +6,18 @@ from functools import partial
 import numpy as np
 from sklearn import metrics as peer
 
-from benchmarks.tables import make_matrix
-from benchmarks.timing import Row, extra_megabytes, timed
+from benchmarks.timing import Row, timed
+from clusterlab.core.methods.gravitational import search_clusters
+from clusterlab.core.methods.gravitational.optimizers import OPTIMIZERS
 from clusterlab.core.methods.guided import guided_kmeans, keep_share
 from clusterlab.core.methods.pca_weighted import pca_weighted_kmeans
-from clusterlab.core.methods.search import search_clusters
-from clusterlab.core.methods.search_optimizers import OPTIMIZERS
 from clusterlab.core.metrics.external import adjusted_rand, normalized_mutual_information
-from clusterlab.core.metrics.internal import calinski_harabasz, davies_bouldin
-from clusterlab.core.metrics.laplacian import laplacian_scores
+from clusterlab.core.metrics.internal import calinski_harabasz, davies_bouldin, laplacian_scores
 from clusterlab.core.reduction import reduce_attributes
+from harness.matrices import among_noise, make_matrix
+from harness.measures import extra_megabytes
 
 USABLE_SECONDS = 10
-
-
-def planted(n_rows: int, n_noise: int, n_groups: int = 3, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
-    """Groups in the first three columns, then columns of noise; and each row's group.
-
-    The centres lie evenly round a tilted circle, six standard deviations from their neighbours.
-    """
-    rng = np.random.default_rng(seed)
-    groups = rng.integers(n_groups, size=n_rows)
-    angles = 2 * np.pi * (np.arange(n_groups)[:, None] / n_groups + np.arange(3) / 3) + np.pi / 6
-    centers = np.cos(angles)
-    X = rng.standard_normal((n_rows, 3 + n_noise))
-    X[:, :3] += 6 * centers[groups] / np.linalg.norm(centers[0] - centers[1])
-    return X, groups
 
 
 def run() -> Iterator[Row]:
@@ -40,7 +26,7 @@ def run() -> Iterator[Row]:
 
 
 def _search_row(n_rows: int, n_columns: int, target: float, **options: object) -> Row:
-    X, groups = planted(n_rows, n_columns - 3)
+    X, groups = among_noise(n_rows, n_columns - 3)
     seconds, result = timed(partial(search_clusters, X, **options))
     form = "as published" if options.get("published") else options.get("optimizer", "gravitational")
     found = f"k = {result.n_clusters} on {np.count_nonzero(result.feature_weights)} columns"

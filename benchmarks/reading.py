@@ -7,11 +7,10 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmarks.tables import make_matrix
 from benchmarks.timing import Row, timed
-from clusterlab.dashboard.tables.export import to_csv, to_xlsx, with_results
-from clusterlab.dashboard.tables.reading.read import read_table
-from clusterlab.dashboard.tables.reading.stream import read_in_parts
+from clusterlab.dashboard.export import to_csv, to_xlsx, with_results
+from clusterlab.dashboard.reading.read import read_in_parts, read_table
+from harness.matrices import make_matrix
 
 N_ROWS = 1_000_000
 

@@ -2,7 +2,6 @@
 
 import threading
 import time
-import tracemalloc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -39,16 +38,6 @@ def timed(call: Callable[[], object], *, budget: float = 1.0, most: int = 15) ->
         result = call()
         times.append(time.perf_counter() - start)
     return sorted(times)[(len(times) - 1) // 2], result
-
-
-def extra_megabytes(call: Callable[[], object]) -> float:
-    """The most memory that Python and NumPy held during a call, beyond what they held before it."""
-    tracemalloc.start()
-    try:
-        call()
-        return tracemalloc.get_traced_memory()[1] / 1e6
-    finally:
-        tracemalloc.stop()
 
 
 @contextmanager

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from benchmarks.fuzzy import N_CLUSTERS, at_scale, per_iteration
-from benchmarks.tables import SHAPES, make_matrix
-from benchmarks.timing import Row, extra_megabytes, timed
+from benchmarks.timing import Row, timed
 from clusterlab.core.generate import paper_objects, planted_objects, with_uncertainty
 from clusterlab.core.methods.error_mixture import error_aware_mixture
-from clusterlab.core.methods.uncertain_fcm import iufcm, ufcm, uk_means
+from clusterlab.core.methods.fuzzy.ufcm import iufcm, ufcm, uk_means
+from harness.matrices import SHAPES, make_matrix
+from harness.measures import extra_megabytes
 
 
 def paper_claim(n_objects: int, n_samples: int) -> Iterator[Row]:

@@ -3,32 +3,37 @@
 from .auto import AutoClustering, auto_cluster, judge
 from .checks import InputError, TooFewRowsError
 from .generate import paper_objects, planted_objects, with_uncertainty
-from .methods.dbscan import dbscan, k_distances
+from .methods.density import dbscan, hdbscan, k_distances
 from .methods.error_mixture import error_aware_mixture
 from .methods.fuzzy import fuzzy_cmeans
-from .methods.genie import genie
+from .methods.fuzzy.rough import rough_fuzzy_cmeans
+from .methods.fuzzy.ufcm import iufcm, ufcm, uk_means
+from .methods.gravitational import search_clusters
 from .methods.guided import guided_kmeans, keep_share
-from .methods.hdbscan import hdbscan
-from .methods.hierarchical import hierarchical
+from .methods.hierarchical import genie, hierarchical
 from .methods.kmeans import kmeans
 from .methods.mixture import gaussian_mixture
 from .methods.pca_weighted import pca_weighted_kmeans
-from .methods.rough_fuzzy import rough_fuzzy_cmeans
-from .methods.search import search_clusters
-from .methods.uncertain_fcm import iufcm, ufcm, uk_means
 from .metrics.external import (
     adjusted_rand,
     f_measure,
+    match_clusters,
     matched_accuracy,
     matched_f1,
     normalized_mutual_information,
 )
-from .metrics.fuzzy import partition_coefficient, partition_entropy, xie_beni
-from .metrics.internal import calinski_harabasz, davies_bouldin, i_index, inertia
-from .metrics.laplacian import laplacian_scores
-from .metrics.matching import match_clusters
+from .metrics.internal import (
+    calinski_harabasz,
+    davies_bouldin,
+    i_index,
+    inertia,
+    laplacian_scores,
+    partition_coefficient,
+    partition_entropy,
+    separation_q,
+    xie_beni,
+)
 from .metrics.silhouette import sampled_silhouettes, silhouette
-from .metrics.uncertain import separation_q
 from .projection import pca
 from .reduction import reduce_attributes
 from .result import Clustering

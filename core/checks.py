@@ -31,11 +31,11 @@ def check_matrix(X: ArrayLike, *, n_columns: int | None = None) -> Floats:
         raise InputError(f"X must have rows and columns, but its shape is {matrix.shape}")
     if n_columns is not None and matrix.shape[1] != n_columns:
         raise InputError(f"X has {matrix.shape[1]} columns, but the fit had {n_columns}")
-    # One product finds gaps, infinities and values whose squares overflow.
+    # One product finds missing values, infinities and values whose squares overflow.
     flat = matrix.ravel(order="K")
     with np.errstate(over="ignore", invalid="ignore"):
         if not np.isfinite(flat @ flat):
-            raise InputError("X holds a gap, an infinity or a value too large to square")
+            raise InputError("X holds a missing value, an infinity or a value too large to square")
     return matrix
 
 

@@ -66,9 +66,9 @@ def planted_objects(
     centers = separation * _spaced_centers(n_clusters, n_columns, rng)
     groups = rng.permutation(n_objects) % n_clusters
     X = centers[groups] + rng.standard_normal((n_objects, n_columns))
-    strays = rng.choice(n_objects, round(outliers * n_objects), replace=False)
-    X[strays] = rng.uniform(-10, 10, (len(strays), n_columns)) * (np.abs(centers).max() + 1)
-    groups[strays] = -1
+    scattered = rng.choice(n_objects, round(outliers * n_objects), replace=False)
+    X[scattered] = rng.uniform(-10, 10, (len(scattered), n_columns)) * (np.abs(centers).max() + 1)
+    groups[scattered] = -1
     return _measured(X, np.full(n_columns, error), shape, vary, n_samples, True, rng), groups
 
 
@@ -126,8 +126,8 @@ def _spaced_centers(n_clusters: int, n_columns: int, rng: np.random.Generator) -
     closest = 1.0 if n_clusters == 1 else np.inf
     while len(centers) < n_clusters:
         options = rng.uniform(-1, 1, (10, n_columns))
-        gaps = np.linalg.norm(options[:, None] - centers, axis=2).min(axis=1)
-        centers, closest = np.vstack([centers, options[gaps.argmax()]]), min(closest, gaps.max())
+        distances = np.linalg.norm(options[:, None] - centers, axis=2).min(axis=1)
+        centers, closest = np.vstack([centers, options[distances.argmax()]]), min(closest, distances.max())
     spaced: Floats = (centers - centers.mean(axis=0)) / closest
     return spaced
 

@@ -1,14 +1,15 @@
 """What every method returns."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Literal, Self
+from functools import wraps
+from typing import Any, Literal, ParamSpec, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Flags, Floats, Ints, cluster_sizes
-from .checks import check_matrix
+from .checks import InputError, check_matrix
 from .rules import Rule
 
 # collapsed: fuzzy centres merged. cycled: the iteration repeats itself. few_labels: too few to weigh columns.
@@ -38,6 +39,7 @@ class Clustering:
     sample_size: int | None = None  # set if a sample was fitted and the other rows were assigned
     chosen: Mapping[str, float] = field(default_factory=dict)  # what the method worked out, such as m or eps
     caveats: tuple[Caveat, ...] = ()
+    columns: tuple[Hashable, ...] | None = None  # their names, if X was a DataFrame
 
     def __post_init__(self) -> None:
         for name, plain in (("objective", float), ("n_iter", int), ("converged", bool)):
@@ -58,7 +60,14 @@ class Clustering:
         return cluster_sizes(self.labels, self.n_clusters)
 
     def predict(self, X: ArrayLike) -> Ints:
-        """The cluster of each new row."""
+        """The cluster of each new row. If both it and the fitted X are DataFrames, columns match by name."""
+        given = column_names(X)
+        if self.columns is not None and given is not None and given != self.columns:
+            if lacking := [name for name in self.columns if given.count(name) != 1]:
+                raise InputError(
+                    f"X must have one column of each name that the fit had, such as {lacking[:5]}"
+                )
+            X = cast(Any, X)[list(self.columns)]
         return self.rule.assign(check_matrix(X, n_columns=self.centers.shape[1]))
 
     def numbered_by_size(self) -> Self:
@@ -74,3 +83,23 @@ class Clustering:
             classes=None if self.classes is None else self.classes[order],
             center_history=None if self.center_history is None else self.center_history[:, order],
         )
+
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result", bound=Clustering)
+
+
+def column_names(X: object) -> tuple[Hashable, ...] | None:
+    return tuple(X.columns) if hasattr(X, "columns") else None
+
+
+def remembers_columns(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Make a method note the column names of a DataFrame, for `predict` to match."""
+
+    @wraps(method)
+    def fit(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        result = method(*arguments, **options)
+        names = column_names(arguments[0] if arguments else options.get("X", options.get("objects")))
+        return result if names is None else replace(result, columns=names)
+
+    return fit

@@ -7,15 +7,14 @@ from numpy.typing import ArrayLike
 
 from .arrays import Floats, Ints, Progress, cluster_sizes, no_progress, sample_rows
 from .checks import TooFewRowsError, check_count, check_labels, check_matrix
-from .metrics.external import adjusted_rand
-from .metrics.matching import contingency
+from .metrics.external import adjusted_rand, contingency
 from .result import Clustering
 
 # A bootstrap sample holds this share of the distinct rows. Its repeats are left out: they would pass for
 # dense spots with the methods that look at neighbours.
 BOOTSTRAP_SHARE = 0.632
 N_HALVINGS = 3
-REPEATABLE_AGREEMENT = 0.7
+STABLE_AGREEMENT = 0.7
 
 
 def cluster_stability(
@@ -60,7 +59,7 @@ def halves_agree(labels: Ints, relabel: Callable[[Ints], Ints], seed: int = 0) -
     for _ in range(N_HALVINGS):
         halves = np.array_split(rng.permutation(len(labels)), 2)
         shortfall += 1 - min(adjusted_rand(labels + 1, relabel(half)) for half in halves)
-        if shortfall > N_HALVINGS * (1 - REPEATABLE_AGREEMENT):
+        if shortfall > N_HALVINGS * (1 - STABLE_AGREEMENT):
             return False
     return True
 

@@ -10,7 +10,7 @@ from .arrays import Floats, Ints, Progress, no_progress, part_of
 from .checks import InputError, TooFewRowsError, check_count, check_matrix, count_distinct_rows
 from .distances import Points
 from .methods.kmeans import kmeans
-from .methods.seeding import weighted_sample
+from .methods.kmeans.lloyd import weighted_sample
 from .metrics.silhouette import sampled_silhouettes
 
 # A table of over twice this size is fitted on a weighted sample. Inertias are still those of all rows.

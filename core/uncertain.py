@@ -17,7 +17,7 @@ from .rules import Rule
 class UncertainObjects:
     """Build these with `from_errors`, `from_samples` or `from_replicates`.
 
-    A gap has an infinite variance, stands at its column's mean and adds nothing to the spread.
+    A missing value has an infinite variance, stands at its column's mean and adds nothing to the spread.
     """
 
     values: Floats  # (objects, columns): the centroids
@@ -38,7 +38,7 @@ class UncertainObjects:
         return len(self.values)
 
     @property
-    def gaps(self) -> Flags:
+    def missing(self) -> Flags:
         return np.isinf(self.variances)
 
     @classmethod
@@ -46,20 +46,22 @@ class UncertainObjects:
         """Values with standard deviations: one per cell, or anything that broadcasts to that.
 
         A zero error means an exact value. A NaN or negative one (a placeholder such as -99) means that
-        none was reported, and takes its column's median error. A NaN value or an infinite error is a gap.
+        none was reported, and takes its column's median error. A NaN value or an infinite error is missing.
         """
-        filled, gaps = _without_gaps(values)
+        filled, missing = _zero_for_nan(values)
         try:
             sds = np.broadcast_to(np.asarray(errors, dtype=np.float64), filled.shape).copy()
         except (TypeError, ValueError):
             raise InputError(f"errors must be numbers that fit the values' shape {filled.shape}") from None
-        gaps |= np.isposinf(sds)
-        reported = (sds >= 0) & ~gaps
+        missing |= np.isposinf(sds)
+        reported = (sds >= 0) & ~missing
         for column in np.flatnonzero(~reported.all(axis=0)):
             known = sds[reported[:, column], column]
             sds[~reported[:, column], column] = np.median(known) if len(known) else 0
-        variances = np.where(gaps, 0, check_matrix(sds) ** 2)
-        return cls(_gaps_at_mean(filled, gaps), np.where(gaps, np.inf, variances), variances.sum(axis=1))
+        variances = np.where(missing, 0, check_matrix(sds) ** 2)
+        return cls(
+            _mean_imputed(filled, missing), np.where(missing, np.inf, variances), variances.sum(axis=1)
+        )
 
     @classmethod
     def from_samples(
@@ -90,18 +92,18 @@ class UncertainObjects:
     def _from_groups(
         cls, rows: ArrayLike, ids: ArrayLike, weights: ArrayLike | None, *, of_the_mean: bool
     ) -> Self:
-        samples, missing = _without_gaps(rows)
+        samples, absent = _zero_for_nan(rows)
         owners = _number_by_appearance(ids, len(samples))
         shares = _shares(weights, owners)
         order = np.argsort(owners, kind="stable")
-        samples, missing, owners, shares = samples[order], missing[order], owners[order], shares[order]
+        samples, absent, owners, shares = samples[order], absent[order], owners[order], shares[order]
         starts = np.flatnonzero(np.diff(owners, prepend=-1))
 
-        present = shares[:, None] * ~missing
+        present = shares[:, None] * ~absent
         counts = np.add.reduceat(present > 0, starts, dtype=np.intp)
         mass = np.where(counts > 0, np.add.reduceat(present, starts), 1)
-        values = _gaps_at_mean(np.add.reduceat(present * samples, starts) / mass, counts == 0)
-        samples = np.where(missing, values[owners], samples)
+        values = _mean_imputed(np.add.reduceat(present * samples, starts) / mass, counts == 0)
+        samples = np.where(absent, values[owners], samples)
         squares = np.add.reduceat(present * (samples - values[owners]) ** 2, starts)
 
         freedom = np.maximum(counts - 1, 0)
@@ -166,16 +168,16 @@ def _numbers(name: str, array: ArrayLike) -> Floats:
         raise InputError(f"{name} must be a regular array of numbers: {error}") from None
 
 
-def _without_gaps(values: ArrayLike) -> tuple[Floats, Flags]:
+def _zero_for_nan(values: ArrayLike) -> tuple[Floats, Flags]:
     """A checked copy with zeros for NaN, and where those were."""
     matrix = _numbers("values", values)
-    gaps = np.isnan(matrix)
-    return check_matrix(np.where(gaps, 0, matrix)), gaps
+    missing = np.isnan(matrix)
+    return check_matrix(np.where(missing, 0, matrix)), missing
 
 
-def _gaps_at_mean(values: Floats, gaps: Flags) -> Floats:
-    means = values.sum(axis=0, where=~gaps) / np.maximum((~gaps).sum(axis=0), 1)
-    return np.where(gaps, means, values)
+def _mean_imputed(values: Floats, missing: Flags) -> Floats:
+    means = values.sum(axis=0, where=~missing) / np.maximum((~missing).sum(axis=0), 1)
+    return np.where(missing, means, values)
 
 
 def _number_by_appearance(ids: ArrayLike, n_rows: int) -> Ints:

@@ -12,11 +12,11 @@ from clusterlab.dashboard.analysis.results import exported
 from clusterlab.dashboard.analysis.summary import description_of
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.tables.export import to_csv
-from clusterlab.dashboard.tables.preparation import Preparation
-from clusterlab.dashboard.tables.preparing.prepare import apply_preparation, prepare
-from clusterlab.dashboard.tables.reading.read import read_table
-from clusterlab.dashboard.tables.table import ReadOptions
+from clusterlab.dashboard.export import to_csv
+from clusterlab.dashboard.preprocessing.pipeline import apply_preparation, prepare
+from clusterlab.dashboard.preprocessing.preparation import Preparation
+from clusterlab.dashboard.reading.read import read_table
+from clusterlab.dashboard.reading.table import ReadOptions
 
 __all__ = [
     "Preparation",

@@ -1,8 +1,8 @@
 """The automatic answer: which columns, which method, how many clusters, and whether they are real."""
 
-from .answer import Alternative, AutoClustering, Family, Reason, Verdict
+from .choice import Alternative, AutoClustering, Family, Reason, Verdict
 from .choosing import auto_cluster, refit_like
-from .verdict import judge
+from .separation import judge
 
 __all__ = [
     "Alternative",

@@ -12,17 +12,18 @@ from ..arrays import Flags, Floats, Ints, Progress, cluster_means, cluster_sizes
 from ..checks import check_choice, check_matrix, check_n_clusters, count_distinct_rows
 from ..distances import runs
 from ..metrics.internal import squares_to_centers
-from ..result import Clustering
-from .answer import AutoClustering, Choice, Family
-from .blobs import MOST_CLUSTERS
+from ..result import Clustering, remembers_columns
+from .choice import AutoClustering, Choice, Family
+from .mixtures import MOST_CLUSTERS
 from .search import Search
-from .slices import slices_with_count
-from .views import Sample, whole_view
+from .segments import segments_with_count
+from .subspaces import SearchSample, whole_view
 
 SAMPLE_ROWS = 8000
 ASSIGNED_AT_ONCE = 100_000
 
 
+@remembers_columns
 def auto_cluster(
     X: ArrayLike,
     n_clusters: int | None = None,
@@ -35,14 +36,14 @@ def auto_cluster(
 ) -> AutoClustering:
     """Choose the columns, the method and the number of clusters, and judge the result.
 
-    `categorical` flags one-hot columns, which are never evidence of a gap. The objective is the sum of
+    `categorical` flags one-hot columns, which are never evidence of separation. The objective is the sum of
     squared distances to the cluster means.
     """
     X = check_matrix(X)
     check_choice("family", family, ("any", *get_args(Family)))
     if n_clusters is not None:
         check_n_clusters(X, n_clusters)
-    sample = Sample(X, SAMPLE_ROWS, categorical, seed)
+    sample = SearchSample(X, SAMPLE_ROWS, categorical, seed)
     search = Search(sample, None if select_columns else sample.varying, seed, _creeping(progress))
     choice, fit = _fit(X, search, n_clusters, family)
     used = choice.view.columns | ~sample.varying
@@ -62,7 +63,7 @@ def refit_like(result: AutoClustering, *, seed: int = 0) -> Callable[[Floats], C
 
     def refit(X: Floats) -> Clustering:
         check_n_clusters(X, result.n_clusters)
-        sample = Sample(X, SAMPLE_ROWS, None, seed)
+        sample = SearchSample(X, SAMPLE_ROWS, None, seed)
         columns = np.ones(X.shape[1], bool) if result.feature_weights is None else result.feature_weights > 0
         return _fit(X, Search(sample, columns, seed), result.n_clusters, result.family)[1]
 
@@ -87,7 +88,7 @@ def _fit(X: Floats, search: Search, n_clusters: int | None, family: str) -> tupl
                 _clustering(X, choice, labels), sample_size=size if size < len(X) else None
             )
         count = choice.n_clusters
-    choice = slices_with_count(whole_view(X), count, search.seed, search.progress)
+    choice = segments_with_count(whole_view(X), count, search.seed, search.progress)
     return choice, _clustering(X, choice, _assign(X, choice, search.progress))
 
 

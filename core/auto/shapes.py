@@ -1,7 +1,7 @@
-"""Groups of any shape: small patches of rows are joined until only gaps are left between them.
+"""Groups of any shape: small patches of rows are joined until only sparse borders are left between them.
 
 A link runs from each row to each of its nearest rows. It is strong if it is short compared with the usual
-spacing, so a thinly filled band, a narrow crack and a bridge of strays are all crossed by weak links.
+spacing, so a sparse band, a narrow crack and a bridge of outliers are all crossed by weak links.
 """
 
 from dataclasses import dataclass
@@ -9,16 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints, Progress, no_progress
-from ..merges import connected
-from ..neighbours import nearest_neighbours
-from .views import LOPSIDED_SHARE, least_size
+from ..neighbors import nearest_neighbors
+from ..neighbors.linkage import connected
+from .subspaces import LOPSIDED_SHARE, least_size
 
 N_LINKS = 30
 SPACING_LINKS = 16
 SHORT_LINK = 0.63  # in spacings; links below this length decide which groups are joined first
 FEWEST_ROWS = 60
 
-# The bars of `_is_gap`.
+# The bars of `_is_sparse`.
 CHANCE_STRENGTH = 0.3
 SEAM_STRENGTH = 0.045
 CRACK_STRENGTH = 0.002
@@ -36,7 +36,7 @@ class Borders:
 
 
 def find_shapes(points: Floats, progress: Progress = no_progress) -> Ints:
-    """The group of each row, from 0. There is one group if no gap is found."""
+    """The group of each row, from 0. There is one group if no border is sparse."""
     if len(points) < FEWEST_ROWS or points.shape[1] == 1:
         return np.zeros(len(points), np.intp)
     graph = Graph(points, progress)
@@ -53,7 +53,7 @@ def find_shapes(points: Floats, progress: Progress = no_progress) -> Ints:
 
 class Graph:
     def __init__(self, points: Floats, progress: Progress) -> None:
-        self.neighbours, distances = nearest_neighbours(points, N_LINKS, progress=progress)
+        self.neighbours, distances = nearest_neighbors(points, N_LINKS, progress=progress)
         distances = np.maximum(distances, 1e-12)
         self.spacings = np.sqrt(np.square(distances[:, :SPACING_LINKS]).mean(axis=1))
         # Four times the rows lie within four times the distance along a line, and within twice in a plane.
@@ -82,7 +82,7 @@ class Graph:
         pairs = np.array(np.divmod(keys, len(sizes)))
         small, large = np.where(sizes[pairs[0]] > sizes[pairs[1]], pairs[::-1], pairs)
 
-        # A group's spacing is that of its dense parts, so that the strays it has taken in do not loosen it.
+        # A group's spacing is that of its dense parts, so that the outliers it has taken in do not loosen it.
         spacings = ((np.bincount(groups, self.spacings**-2) / sizes) ** -0.5)[pairs]
         local = np.sqrt(self.spacings[self.starts] * self.spacings[self.ends])
         loose = self.lengths / np.minimum(local, spacings.max(axis=0)[border])
@@ -90,11 +90,11 @@ class Graph:
         pulls = np.bincount(border, 1 / (1 + (tight / SHORT_LINK) ** 10)) / np.sqrt(sizes[small])
 
         dimensions = 1 / np.clip((np.bincount(groups, self.growths) / sizes)[pairs].min(axis=0), 0.5, 1)
-        gaps = _is_gap(border, np.exp(-(loose**2)), dimensions)
-        return Borders(small, large, pulls, gaps & (sizes[small] >= least_size(len(groups))))
+        sparse = _is_sparse(border, np.exp(-(loose**2)), dimensions)
+        return Borders(small, large, pulls, sparse & (sizes[small] >= least_size(len(groups))))
 
 
-def _is_gap(border: Ints, strengths: Floats, dimensions: Floats) -> Flags:
+def _is_sparse(border: Ints, strengths: Floats, dimensions: Floats) -> Flags:
     """For each border, whether its links are too weak for their number, or lack the very strong ones.
 
     Rows strung along a line (dimension 1) break by chance far more often than rows that fill an area.
@@ -103,8 +103,8 @@ def _is_gap(border: Ints, strengths: Floats, dimensions: Floats) -> Flags:
     seams = np.maximum(links - RING_LINKS / dimensions**2, 0)
     weak = np.bincount(border, strengths) < CHANCE_STRENGTH * dimensions**4 + SEAM_STRENGTH * seams
     cracked = np.bincount(border, strengths**4) < CRACK_STRENGTH * (links - RING_LINKS)
-    gaps: Flags = weak | cracked
-    return gaps
+    sparse: Flags = weak | cracked
+    return sparse
 
 
 def _joined(borders: Borders, n_groups: int) -> Ints:

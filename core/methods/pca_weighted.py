@@ -13,7 +13,7 @@ from ..checks import check_count, check_matrix, check_n_clusters, check_share, c
 from ..distances import Points, squared_lengths
 from ..metrics.internal import davies_bouldin, squares_to_centers
 from ..projection import Projection, pca
-from ..result import Clustering
+from ..result import Clustering, remembers_columns
 from ..rules import Projected
 from .kmeans import kmeans
 
@@ -21,6 +21,7 @@ from .kmeans import kmeans
 PAIR_CANDIDATES = 2000
 
 
+@remembers_columns
 def pca_weighted_kmeans(
     X: ArrayLike,
     *,

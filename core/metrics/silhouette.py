@@ -81,7 +81,7 @@ def _members(labels: Ints, sample: Ints, rng: np.random.Generator) -> tuple[Ints
 
 
 def _silhouettes(X: Floats, labelings: Ints, progress: Progress) -> Floats:
-    """Exact silhouettes for (labelings, rows) clusters that are counted from 0 without gaps."""
+    """Exact silhouettes for (labelings, rows) clusters that are counted consecutively from 0."""
     scores = np.full(labelings.shape, np.nan)
     counts = labelings.max(axis=1, initial=-1) + 1
     if counts.max(initial=0) < 2:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from clusterlab.dashboard.tables.features import Features
-from clusterlab.dashboard.tables.preparation import Assignment, Preparation, Role
-from clusterlab.dashboard.tables.preparing.encoders import NumberEncoder
-from clusterlab.dashboard.tables.table import Table
+from clusterlab.dashboard.preprocessing.encoders import NumberEncoder
+from clusterlab.dashboard.preprocessing.features import Features
+from clusterlab.dashboard.preprocessing.preparation import Assignment, Preparation, Role
+from clusterlab.dashboard.reading.table import Table
 
 ROLES: dict[Role, str] = {
     "feature": "Feature",

@@ -8,7 +8,7 @@ import numpy as np
 
 from clusterlab.core import adjusted_rand
 from clusterlab.core.arrays import Floats, Ints, cluster_sizes
-from clusterlab.core.metrics.matching import contingency, match_clusters
+from clusterlab.core.metrics.external import contingency, match_clusters
 from clusterlab.dashboard.analysis.catalogue import find_method
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.run import Analysis

@@ -8,8 +8,8 @@ import numpy as np
 from clusterlab.core.arrays import Ints
 from clusterlab.core.methods.guided import keep_share
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.tables.features import Features
-from clusterlab.dashboard.tables.preparing.cells import as_labels
+from clusterlab.dashboard.preprocessing.encoders import as_labels
+from clusterlab.dashboard.preprocessing.features import Features
 
 MOST_CLASSES = 200
 FULL_COLUMN = 0.9  # a column filled this far is an answer key, not a few hints

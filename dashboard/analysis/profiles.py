@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from clusterlab.core.arrays import Floats, Ints, cluster_means, cluster_sizes
-from clusterlab.dashboard.tables.features import Features
-from clusterlab.dashboard.tables.preparing.cells import as_labels
-from clusterlab.dashboard.tables.table import Table
+from clusterlab.dashboard.preprocessing.encoders import as_labels
+from clusterlab.dashboard.preprocessing.features import Features
+from clusterlab.dashboard.reading.table import Table
 
 MOST_LEVELS = 12
 MOST_DISTINCT_CODES = (

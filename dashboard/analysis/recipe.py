@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from clusterlab.dashboard.tables.preparation import Preparation
-from clusterlab.dashboard.tables.table import ReadOptions
+from clusterlab.dashboard.preprocessing.preparation import Preparation
+from clusterlab.dashboard.reading.table import ReadOptions
 
 Value = bool | int | float | str
 

@@ -7,8 +7,8 @@ import polars as pl
 
 from clusterlab.core.arrays import Flags, Floats, Ints
 from clusterlab.dashboard.analysis.run import LEFT_OUT, Analysis, labels_of_rows
-from clusterlab.dashboard.tables.export import with_results
-from clusterlab.dashboard.tables.features import Features
+from clusterlab.dashboard.export import with_results
+from clusterlab.dashboard.preprocessing.features import Features
 
 NOISE_NAME = "Noise"
 DOUBT = 0.6  # a row whose largest membership is under this is in doubt
@@ -47,8 +47,8 @@ def result_columns(
                 pl.Series(f"membership_{number}", shares, dtype=pl.Float64).round(4).gather(objects)
             )
     notes = {
-        "gap filled": features.filled,
-        "unusual value": features.unusual,
+        "gap filled": features.imputed,
+        "unusual value": features.clipped,
         "unseen category": features.unseen,
         **{
             note: np.append(flag, False)[features.object_of_row]

@@ -7,8 +7,8 @@ from clusterlab.core.arrays import Floats, Ints
 from clusterlab.dashboard.analysis.known import column_with_role
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.workspace import Workspace
-from clusterlab.dashboard.tables.features import Features
-from clusterlab.dashboard.tables.preparing.cells import as_labels
+from clusterlab.dashboard.preprocessing.encoders import as_labels
+from clusterlab.dashboard.preprocessing.features import Features
 
 
 def first_rows(features: Features) -> Ints:

@@ -15,8 +15,8 @@ from clusterlab.dashboard.analysis.catalogue import AUTOMATIC, FOR_ERRORS, Metho
 from clusterlab.dashboard.analysis.known import Classes, given_labels
 from clusterlab.dashboard.analysis.recipe import Recipe, Value, fingerprint
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.tables.features import Features
-from clusterlab.dashboard.tables.table import Table
+from clusterlab.dashboard.preprocessing.features import Features
+from clusterlab.dashboard.reading.table import Table
 from clusterlab.dashboard.wording import counted
 
 NOISE = -1

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from clusterlab.dashboard.tables.preparation import Preparation, Role
-from clusterlab.dashboard.tables.preparing.roles import assign_roles
-from clusterlab.dashboard.tables.table import Table
+from clusterlab.dashboard.preprocessing.preparation import Preparation, Role
+from clusterlab.dashboard.preprocessing.roles import assign_roles
+from clusterlab.dashboard.reading.table import Table
 
 
 def with_features(table: Table, preparation: Preparation, columns: Sequence[str]) -> Preparation:

@@ -10,7 +10,7 @@ import polars as pl
 
 from clusterlab.core.arrays import Flags, Floats, Ints
 from clusterlab.dashboard.analysis.profiles import CategoryProfile, NumberProfile
-from clusterlab.dashboard.tables.preparing.cells import as_labels
+from clusterlab.dashboard.preprocessing.encoders import as_labels
 
 MOST_CONDITIONS = 3
 MOST_COLUMNS = 10

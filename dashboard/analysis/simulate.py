@@ -12,7 +12,7 @@ from clusterlab.dashboard.analysis.known import known_classes
 from clusterlab.dashboard.analysis.rows import column_values
 from clusterlab.dashboard.analysis.views import drawable_columns
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.tables.features import Features
+from clusterlab.dashboard.preprocessing.features import Features
 
 MOST_CELLS = 4_000_000
 

@@ -8,7 +8,7 @@ import numpy as np
 from clusterlab import core
 from clusterlab.core.arrays import Floats, Ints, Progress, no_progress, sample_rows
 from clusterlab.core.auto import Verdict, refit_like
-from clusterlab.core.sampled import scaled_count
+from clusterlab.core.methods.sampled import scaled_count
 from clusterlab.core.stability import halves_agree
 from clusterlab.dashboard.analysis.run import Analysis, call
 from clusterlab.dashboard.wording import counted, joined, number, percent
@@ -47,7 +47,10 @@ class Finding:
 def find(analysis: Analysis) -> Finding:
     verdict, k = _verdict(analysis), analysis.clustering.n_clusters
     headline, meaning = {
-        "distinct": (f"{k} distinct groups", "Gaps part them: they are in the data, not only in the method."),
+        "distinct": (
+            f"{k} distinct groups",
+            "MissingValues part them: they are in the data, not only in the method.",
+        ),
         "slices": (
             f"{k} repeatable slices",
             "There are no gaps between them, or not between all. Other rows would be cut much the same way, "

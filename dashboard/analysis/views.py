@@ -11,8 +11,8 @@ from clusterlab.core.projection import Projection
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.rows import column_values, first_rows
 from clusterlab.dashboard.analysis.workspace import Workspace, matrix_key
-from clusterlab.dashboard.tables.features import Features
-from clusterlab.dashboard.tables.preparing.encoders import NumberEncoder
+from clusterlab.dashboard.preprocessing.encoders import NumberEncoder
+from clusterlab.dashboard.preprocessing.features import Features
 
 PCA_CELLS = 2_000_000
 
@@ -69,7 +69,7 @@ def _on_components(features: Features, unused: list[int]) -> View:
 
 def _on_columns(features: Features, columns: Sequence[str]) -> View:
     logged = {e.column for e in features.fitted.encoders if isinstance(e, NumberEncoder) and e.log_knee}
-    usual = ~features.unusual[first_rows(features)]
+    usual = ~features.clipped[first_rows(features)]
     axes = [column_values(features, column) for column in columns]
     log_axes = [name in logged and not (axis <= 0).any() for name, axis in zip(columns, axes, strict=True)]
     ranges = [

@@ -9,10 +9,10 @@ from clusterlab.dashboard.analysis.cache import Cache
 from clusterlab.dashboard.analysis.recipe import Recipe, fingerprint
 from clusterlab.dashboard.analysis.run import Analysis, refusals_in_words, run
 from clusterlab.dashboard.limits import MEGABYTE, current_limits
-from clusterlab.dashboard.tables.features import Features
-from clusterlab.dashboard.tables.preparing.prepare import prepare
-from clusterlab.dashboard.tables.reading.read import read_table
-from clusterlab.dashboard.tables.table import Table
+from clusterlab.dashboard.preprocessing.features import Features
+from clusterlab.dashboard.preprocessing.pipeline import prepare
+from clusterlab.dashboard.reading.read import read_table
+from clusterlab.dashboard.reading.table import Table
 
 T = TypeVar("T")
 

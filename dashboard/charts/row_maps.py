@@ -16,7 +16,7 @@ from clusterlab.dashboard.analysis.sampling import sample_by_cluster
 from clusterlab.dashboard.analysis.views import View, place
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts import maps
-from clusterlab.dashboard.tables.features import Features
+from clusterlab.dashboard.preprocessing.features import Features
 
 # Maps are SVG, which saves as vectors and, unlike WebGL, draws any number of charts. It slows above this.
 MOST_DOTS = 3000
@@ -65,7 +65,7 @@ def analysis_map(
 
 def error_marks(objects: UncertainObjects, view: View, features: Features, kind: maps.ErrorMarks) -> Floats:
     """(objects, points, 2): crosses of one standard error, boxes of that or around the samples, or clouds."""
-    errors = np.sqrt(np.where(objects.gaps, 0, objects.variances))
+    errors = np.sqrt(np.where(objects.missing, 0, objects.variances))
     if kind == "clouds":
         return place(view, features, _cloud(objects, errors)).reshape(len(objects), -1, 2)
     if kind == "boxes" and objects.samples is not None and objects.owners is not None:

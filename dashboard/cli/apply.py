@@ -19,6 +19,9 @@ from clusterlab.dashboard.cli.files import (
     writing,
 )
 from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.export import SHEET_ROWS, append_csv, to_xlsx, with_results
+from clusterlab.dashboard.reading.read import read_in_parts
+from clusterlab.dashboard.reading.table import ReadOptions
 from clusterlab.dashboard.sharing.archive import from_bytes
 from clusterlab.dashboard.sharing.batches import whole_objects
 from clusterlab.dashboard.sharing.model import Model, Scored
@@ -26,10 +29,6 @@ from clusterlab.dashboard.sharing.moves import Earlier, earlier_in
 from clusterlab.dashboard.sharing.reading import read_new_rows
 from clusterlab.dashboard.sharing.saved import Saved, thaw
 from clusterlab.dashboard.sharing.shift import Shift
-from clusterlab.dashboard.tables.export import append_csv, to_xlsx, with_results
-from clusterlab.dashboard.tables.reading.stream import read_in_parts
-from clusterlab.dashboard.tables.table import ReadOptions
-from clusterlab.dashboard.tables.xlsx import SHEET_ROWS
 from clusterlab.dashboard.wording import counted, percent
 
 

@@ -12,7 +12,7 @@ from clusterlab.dashboard.experiments.claims import HOW_JUDGED, tally, verdict_o
 from clusterlab.dashboard.experiments.preset import MOST_SEEDS, Preset, checks_by_form
 from clusterlab.dashboard.experiments.presets import PRESETS
 from clusterlab.dashboard.experiments.runs import Batch, Runs
-from clusterlab.dashboard.tables.export import to_csv
+from clusterlab.dashboard.export import to_csv
 from clusterlab.dashboard.wording import counted
 
 STEPS = 100

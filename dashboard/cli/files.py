@@ -12,7 +12,7 @@ import click
 
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.limits import MEGABYTE, current_limits
-from clusterlab.dashboard.tables.table import ReadOptions
+from clusterlab.dashboard.reading.table import ReadOptions
 
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, path_type=Path)

@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
-from clusterlab.dashboard.analysis.receipt import receipt
 from clusterlab.dashboard.cli.files import INPUT, json_option, read_bytes, reading_options
-from clusterlab.dashboard.tables.preparation import Preparation
-from clusterlab.dashboard.tables.preparing.roles import study_columns
-from clusterlab.dashboard.tables.reading.read import read_table
-from clusterlab.dashboard.tables.table import ReadOptions
+from clusterlab.dashboard.preprocessing.preparation import Preparation
+from clusterlab.dashboard.preprocessing.roles import study_columns
+from clusterlab.dashboard.reading.read import read_table
+from clusterlab.dashboard.reading.receipt import receipt
+from clusterlab.dashboard.reading.table import ReadOptions
 
 
 @click.command()

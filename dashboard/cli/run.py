@@ -28,9 +28,9 @@ from clusterlab.dashboard.cli.files import (
     refuse_overwriting,
     writing,
 )
-from clusterlab.dashboard.tables.export import to_csv, to_xlsx
-from clusterlab.dashboard.tables.preparation import ErrorKind, Gaps, Preparation
-from clusterlab.dashboard.tables.table import ReadOptions
+from clusterlab.dashboard.export import to_csv, to_xlsx
+from clusterlab.dashboard.preprocessing.preparation import ErrorKind, MissingValues, Preparation
+from clusterlab.dashboard.reading.table import ReadOptions
 
 Command = Callable[..., None]
 
@@ -59,7 +59,7 @@ def _pair_option(
 @click.option("--label", help="The column of known classes. It is scored against, and guides `guided`.")
 @_pair_option("--role", "roles", metavar="COLUMN=ROLE", help="feature, identifier, describe or ignored.")
 @click.option("--scale", type=click.Choice(get_args(Scale)), default="zscore", show_default=True)
-@click.option("--gaps", type=click.Choice(get_args(Gaps)), default="fill", show_default=True)
+@click.option("--gaps", type=click.Choice(get_args(MissingValues)), default="fill", show_default=True)
 @_pair_option("--error", "error_of", metavar="ERROR=COLUMN", help="Pair an error column with its values.")
 @click.option("--error-kind", type=click.Choice(get_args(ErrorKind)), default="sd", show_default=True)
 @click.option("--errors/--no-errors", "use_errors", default=True, help="Whether the table's errors count.")

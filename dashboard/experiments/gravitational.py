@@ -6,7 +6,7 @@ from functools import partial
 
 from clusterlab import core
 from clusterlab.core.arrays import Progress
-from clusterlab.core.methods.search_optimizers import OptimizerName
+from clusterlab.core.methods.gravitational.optimizers import OptimizerName
 from clusterlab.dashboard.experiments.claims import AHEAD, Check, Claim, check, finds_k, leads, leads_on
 from clusterlab.dashboard.experiments.exhibits import Cells, Exhibit, by_table
 from clusterlab.dashboard.experiments.preset import (

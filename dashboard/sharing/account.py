@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import date
 
 from clusterlab.core.arrays import Progress, no_progress
-from clusterlab.dashboard.analysis.receipt import receipt
 from clusterlab.dashboard.analysis.run import Analysis
 from clusterlab.dashboard.analysis.summary import Summary, summarise
 from clusterlab.dashboard.analysis.workspace import Workspace
+from clusterlab.dashboard.reading.receipt import receipt
 from clusterlab.dashboard.sharing.bubbles import Bubbles, bubbles_of
 from clusterlab.dashboard.sharing.paragraph import methods_paragraph, release
 from clusterlab.dashboard.sharing.privacy import without_rows

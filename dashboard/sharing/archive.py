@@ -10,14 +10,14 @@ import zipfile
 from typing import Any
 
 import numpy as np
-import pyarrow as pa  # type: ignore[import-untyped,unused-ignore]
-import pyarrow.parquet as pq  # type: ignore[import-untyped,unused-ignore]
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.limits import check_bytes, check_unpacked
 from clusterlab.dashboard.sharing.consistency import check_consistent
 from clusterlab.dashboard.sharing.packing import Part, pack, unpack
 from clusterlab.dashboard.sharing.saved import Saved
-from clusterlab.dashboard.tables.reading.sizes import check_bytes, check_unpacked
 
 VERSION = 1
 SUFFIX = ".clusterlab"

@@ -8,11 +8,11 @@ import polars as pl
 
 from clusterlab.core.arrays import Flags
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.tables.features import FittedPreparation
-from clusterlab.dashboard.tables.preparing.new_rows import in_terms_of
-from clusterlab.dashboard.tables.preparing.replicates import object_ids
-from clusterlab.dashboard.tables.reading.sizes import check_shape
-from clusterlab.dashboard.tables.table import Table
+from clusterlab.dashboard.limits import check_shape
+from clusterlab.dashboard.preprocessing.features import FittedPreparation
+from clusterlab.dashboard.preprocessing.pipeline import in_terms_of
+from clusterlab.dashboard.preprocessing.replicates import object_ids
+from clusterlab.dashboard.reading.table import Table
 
 BATCH_CELLS = 1_000_000
 

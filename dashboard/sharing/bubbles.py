@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterlab.core.row_index import split_into_cells
+from clusterlab.core.neighbors.index import split_into_cells
 from clusterlab.dashboard.analysis.run import Analysis
 from clusterlab.dashboard.analysis.views import View, natural_columns, view_of
 from clusterlab.dashboard.analysis.workspace import Workspace

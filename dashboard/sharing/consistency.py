@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from clusterlab.core.rules import Rule
+from clusterlab.dashboard.preprocessing.encoders import NumberEncoder
+from clusterlab.dashboard.preprocessing.fitting import MOST_LEVELS
 from clusterlab.dashboard.sharing.account import Account
 from clusterlab.dashboard.sharing.model import Model
 from clusterlab.dashboard.sharing.saved import Rows, Saved
-from clusterlab.dashboard.tables.preparing.encoders import NumberEncoder
-from clusterlab.dashboard.tables.preparing.fitting import MOST_LEVELS
 
 
 def check_consistent(saved: Saved) -> None:

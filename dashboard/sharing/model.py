@@ -6,17 +6,16 @@ import numpy as np
 import polars as pl
 
 from clusterlab.core.arrays import Flags, Floats, Ints, Progress, no_progress
-from clusterlab.core.methods.rough_fuzzy import boundary_rows
+from clusterlab.core.methods.fuzzy.rough import boundary_rows
 from clusterlab.core.rules import NearestCenter, Rule
 from clusterlab.core.uncertain import UncertainObjects, UncertainRule
 from clusterlab.dashboard.analysis.results import result_columns
 from clusterlab.dashboard.analysis.run import Analysis
 from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.preprocessing.features import Features, FittedPreparation
+from clusterlab.dashboard.preprocessing.pipeline import apply_preparation, in_terms_of
+from clusterlab.dashboard.reading.table import ReadOptions, Table
 from clusterlab.dashboard.sharing.reach import Reach, reach_of
-from clusterlab.dashboard.tables.features import Features, FittedPreparation
-from clusterlab.dashboard.tables.preparing.new_rows import in_terms_of
-from clusterlab.dashboard.tables.preparing.prepare import apply_preparation
-from clusterlab.dashboard.tables.table import ReadOptions, Table
 
 MISFIT = "fits no cluster"
 STEP_ROWS = 100_000

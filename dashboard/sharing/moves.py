@@ -6,8 +6,8 @@ import polars as pl
 
 from clusterlab.dashboard.analysis.run import LEFT_OUT, Analysis
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.tables.preparing.column_names import loose_name
-from clusterlab.dashboard.tables.table import Table
+from clusterlab.dashboard.preprocessing.column_names import loose_name
+from clusterlab.dashboard.reading.table import Table
 from clusterlab.dashboard.wording import listed, quoted
 
 BEFORE = "cluster_before"

@@ -16,8 +16,8 @@ from clusterlab.dashboard.analysis.profiles import CategoryProfile, NumberProfil
 from clusterlab.dashboard.analysis.rows import first_rows
 from clusterlab.dashboard.analysis.run import Analysis
 from clusterlab.dashboard.analysis.summary import Summary
-from clusterlab.dashboard.tables.preparing.cells import as_labels
-from clusterlab.dashboard.tables.preparing.column_names import hints_of
+from clusterlab.dashboard.preprocessing.column_names import hints_of
+from clusterlab.dashboard.preprocessing.encoders import as_labels
 from clusterlab.dashboard.wording import rounded
 
 LEAST_ROWS = 5

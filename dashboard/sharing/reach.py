@@ -11,9 +11,8 @@ from clusterlab.core import Clustering, kmeans
 from clusterlab.core.arrays import Flags, Floats, sample_rows
 from clusterlab.core.checks import count_distinct_rows
 from clusterlab.core.distances import Points
-from clusterlab.dashboard.tables.features import Features
-from clusterlab.dashboard.tables.preparing.cells import numbers_for
-from clusterlab.dashboard.tables.preparing.encoders import NumberEncoder
+from clusterlab.dashboard.preprocessing.encoders import NumberEncoder, numbers_for
+from clusterlab.dashboard.preprocessing.features import Features
 
 ROWS_PER_BALL = 30
 MOST_BALLS = 10  # per cluster
@@ -66,7 +65,7 @@ def reach_of(features: Features, result: Clustering) -> Reach:
 def _pulled(features: Features, scales: Floats) -> Floats:
     """Per matrix row, the farthest that one of its values was pulled in."""
     lengths = np.zeros(len(features.matrix))
-    rows = np.flatnonzero(features.unusual)
+    rows = np.flatnonzero(features.clipped)
     encoders = [encoder for encoder in features.fitted.encoders for _ in encoder.names]
     for encoder, scale in zip(encoders, scales, strict=True):
         if len(rows) and scale and isinstance(encoder, NumberEncoder) and encoder.fences:

@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import chain
 
 from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.preprocessing.encoders import NumberEncoder
+from clusterlab.dashboard.preprocessing.pipeline import in_terms_of
+from clusterlab.dashboard.reading.table import NeedsChoice, ReadOptions, Table
 from clusterlab.dashboard.sharing.model import Model
-from clusterlab.dashboard.tables.preparing.encoders import NumberEncoder
-from clusterlab.dashboard.tables.preparing.new_rows import in_terms_of
-from clusterlab.dashboard.tables.table import NeedsChoice, ReadOptions, Table
 
 Reader = Callable[[ReadOptions], Iterable[Table]]
 

@@ -18,11 +18,11 @@ from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts import portrait, profiles
 from clusterlab.dashboard.charts.row_maps import MOST_DOTS, analysis_map
 from clusterlab.dashboard.charts.theme import color_of, glyph_of
+from clusterlab.dashboard.export import to_csv
 from clusterlab.dashboard.sharing.account import Account
 from clusterlab.dashboard.sharing.bubbles import main_view
 from clusterlab.dashboard.sharing.charts import BUBBLE_NOTE, bubble_map
 from clusterlab.dashboard.sharing.privacy import LEAST_ROWS
-from clusterlab.dashboard.tables.export import to_csv
 from clusterlab.dashboard.wording import counted, number, percent
 
 MOST_CATEGORY_CHARTS = 3

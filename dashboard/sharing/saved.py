@@ -13,12 +13,12 @@ from clusterlab.dashboard.analysis.run import Analysis
 from clusterlab.dashboard.analysis.summary import description_of
 from clusterlab.dashboard.analysis.workspace import Workspace, matrix_key
 from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.preprocessing.features import Step
+from clusterlab.dashboard.preprocessing.pipeline import apply_preparation
+from clusterlab.dashboard.preprocessing.preparation import Assignment
+from clusterlab.dashboard.reading.read import read_table
 from clusterlab.dashboard.sharing.account import Account, account_of
 from clusterlab.dashboard.sharing.model import Model, model_of
-from clusterlab.dashboard.tables.features import Step
-from clusterlab.dashboard.tables.preparation import Assignment
-from clusterlab.dashboard.tables.preparing.prepare import apply_preparation
-from clusterlab.dashboard.tables.reading.read import read_table
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from clusterlab.dashboard.analysis.receipt import receipt
 from clusterlab.dashboard.analysis.results import NOISE_NAME
 from clusterlab.dashboard.analysis.summary import Summary
+from clusterlab.dashboard.reading.receipt import receipt
 from clusterlab.dashboard.sharing.model import Scored
 from clusterlab.dashboard.sharing.moves import Earlier
 from clusterlab.dashboard.wording import counted, listed, percent
@@ -36,8 +36,8 @@ class Shift:
         flags = {
             "misfits": scored.misfits,
             "unseen": features.unseen,
-            "unusual": features.unusual,
-            "filled": features.filled,
+            "unusual": features.clipped,
+            "filled": features.imputed,
             "left_out": features.object_of_row < 0,
         }
         self.flagged.update({name: int(np.count_nonzero(flag)) for name, flag in flags.items()})

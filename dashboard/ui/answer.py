@@ -20,8 +20,7 @@ from clusterlab.dashboard.analysis.trust import FAMILIES
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts.maps import cluster_map
 from clusterlab.dashboard.charts.row_maps import dots_of
-from clusterlab.dashboard.tables.export import to_csv, to_xlsx
-from clusterlab.dashboard.tables.xlsx import SHEET_ROWS
+from clusterlab.dashboard.export import SHEET_ROWS, to_csv, to_xlsx
 from clusterlab.dashboard.ui import controls, naming, show, state
 from clusterlab.dashboard.ui.preparing import current_roles
 from clusterlab.dashboard.ui.work import working

@@ -64,13 +64,13 @@ def rows(workspace: Workspace, analysis: Analysis, names: Sequence[str]) -> None
     features, labels = analysis.features, analysis.row_labels
     contradicted = analysis.clustering.contradicted
     special = {
-        "Unusual rows": np.flatnonzero(features.unusual),
+        "Unusual rows": np.flatnonzero(features.clipped),
         "Rows in doubt": rows_behind(features, in_doubt(analysis)),
         "Labels that the data contradicts": rows_behind(
             features, np.flatnonzero([] if contradicted is None else contradicted)
         ),
         "Noise": np.flatnonzero(labels == NOISE),
-        "Rows with filled gaps": np.flatnonzero(features.filled),
+        "Rows with filled gaps": np.flatnonzero(features.imputed),
         "Rows left out": np.flatnonzero(labels == LEFT_OUT),
     }
     lists = {f"{title} ({len(found):,})": found for title, found in special.items() if len(found)}

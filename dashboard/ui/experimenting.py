@@ -29,7 +29,7 @@ from clusterlab.dashboard.experiments.preset import (
 )
 from clusterlab.dashboard.experiments.presets import PRESETS
 from clusterlab.dashboard.experiments.runs import Batch, Job, Runs
-from clusterlab.dashboard.tables.export import to_csv
+from clusterlab.dashboard.export import to_csv
 from clusterlab.dashboard.ui import show, state
 from clusterlab.dashboard.ui.text import literal, note
 from clusterlab.dashboard.ui.work import working

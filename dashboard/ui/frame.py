@@ -9,7 +9,7 @@ from streamlit.navigation.page import StreamlitPage
 
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.limits import listen_on
-from clusterlab.dashboard.tables.table import NeedsChoice
+from clusterlab.dashboard.reading.table import NeedsChoice
 from clusterlab.dashboard.ui import arrival, memory, state
 from clusterlab.dashboard.ui.text import literal, problem
 from clusterlab.dashboard.ui.work import StoppedError

@@ -9,7 +9,7 @@ import gc
 import time
 from contextlib import suppress
 
-import pyarrow as pa  # type: ignore[import-untyped,unused-ignore]
+import pyarrow as pa
 import streamlit as st
 from streamlit import runtime
 from streamlit.runtime import media_file_manager

@@ -8,15 +8,15 @@ import pandas as pd
 import streamlit as st
 
 from clusterlab.dashboard.analysis.column_overview import ROLES, edited, overview
-from clusterlab.dashboard.analysis.receipt import SEPARATORS, receipt
 from clusterlab.dashboard.analysis.recipe import Recipe, fingerprint
 from clusterlab.dashboard.analysis.rows import typed_cells
 from clusterlab.dashboard.analysis.workspace import Workspace, matrix_key
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.tables.features import Features
-from clusterlab.dashboard.tables.preparation import Assignment, Preparation
-from clusterlab.dashboard.tables.preparing.roles import assign_roles
-from clusterlab.dashboard.tables.table import Table
+from clusterlab.dashboard.preprocessing.features import Features
+from clusterlab.dashboard.preprocessing.preparation import Assignment, Preparation
+from clusterlab.dashboard.preprocessing.roles import assign_roles
+from clusterlab.dashboard.reading.receipt import SEPARATORS, receipt
+from clusterlab.dashboard.reading.table import Table
 from clusterlab.dashboard.ui import show, state, steps
 from clusterlab.dashboard.ui.text import problem
 

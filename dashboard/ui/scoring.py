@@ -14,15 +14,15 @@ from clusterlab.dashboard.analysis.run import Analysis
 from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.export import to_csv, with_results
 from clusterlab.dashboard.limits import current_limits
+from clusterlab.dashboard.reading.read import read_table
+from clusterlab.dashboard.reading.table import NeedsChoice, ReadOptions
 from clusterlab.dashboard.sharing.charts import moves_grid
 from clusterlab.dashboard.sharing.model import Model, Scored
 from clusterlab.dashboard.sharing.moves import BEFORE, Earlier, earlier_in, find_column
 from clusterlab.dashboard.sharing.reading import read_new_rows
 from clusterlab.dashboard.sharing.shift import Shift
-from clusterlab.dashboard.tables.export import to_csv, with_results
-from clusterlab.dashboard.tables.reading.read import read_table
-from clusterlab.dashboard.tables.table import NeedsChoice, ReadOptions
 from clusterlab.dashboard.ui import frame, show, state
 from clusterlab.dashboard.ui.text import literal, note, problem
 from clusterlab.dashboard.ui.work import working

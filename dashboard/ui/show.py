@@ -12,7 +12,7 @@ from clusterlab.core.arrays import Ints
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.rows import typed_cells
 from clusterlab.dashboard.analysis.workspace import Workspace
-from clusterlab.dashboard.tables.export import to_csv
+from clusterlab.dashboard.export import to_csv
 from clusterlab.dashboard.ui import state
 
 MOST_ROWS = 1000

@@ -15,7 +15,7 @@ from clusterlab.dashboard.analysis.sampling import sample_by_cluster
 from clusterlab.dashboard.analysis.simulate import as_table, over_table
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts import maps, row_maps
-from clusterlab.dashboard.tables.export import to_csv
+from clusterlab.dashboard.export import to_csv
 from clusterlab.dashboard.ui import show, state, uncertainty
 
 PLANTED, PAPER, OVER_TABLE = "Planted clusters", "The paper's objects", "Errors over my table"

@@ -14,9 +14,9 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from clusterlab.core.arrays import Ints
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.workspace import Workspace
+from clusterlab.dashboard.reading.table import ReadOptions
 from clusterlab.dashboard.sharing.saved import Saved
 from clusterlab.dashboard.sharing.store import Link
-from clusterlab.dashboard.tables.table import ReadOptions
 
 T = TypeVar("T")
 

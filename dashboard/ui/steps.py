@@ -7,8 +7,8 @@ import streamlit as st
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.run import Analysis
 from clusterlab.dashboard.analysis.trust import dropped_columns
-from clusterlab.dashboard.tables.features import Features
-from clusterlab.dashboard.tables.preparation import Preparation
+from clusterlab.dashboard.preprocessing.features import Features
+from clusterlab.dashboard.preprocessing.preparation import Preparation
 from clusterlab.dashboard.ui import state
 from clusterlab.dashboard.ui.text import literal, note
 from clusterlab.dashboard.wording import counted, listed

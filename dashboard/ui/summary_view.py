@@ -12,7 +12,7 @@ from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.analysis.trust import Finding, stability_word
 from clusterlab.dashboard.charts import portrait, profiles
 from clusterlab.dashboard.charts.theme import color_of, glyph_of
-from clusterlab.dashboard.tables.export import to_csv
+from clusterlab.dashboard.export import to_csv
 from clusterlab.dashboard.ui import show, state
 from clusterlab.dashboard.ui.text import literal, note
 from clusterlab.dashboard.wording import counted, number, percent

@@ -16,9 +16,9 @@ from clusterlab.dashboard.analysis.results import DOUBT, in_doubt
 from clusterlab.dashboard.analysis.run import Analysis, method_for
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts.maps import ErrorMarks
-from clusterlab.dashboard.tables.features import Features
-from clusterlab.dashboard.tables.preparation import NO_GROUPING, Grouping, Preparation
-from clusterlab.dashboard.tables.preparing.roles import suggest_grouping
+from clusterlab.dashboard.preprocessing.features import Features
+from clusterlab.dashboard.preprocessing.preparation import NO_GROUPING, Grouping, Preparation
+from clusterlab.dashboard.preprocessing.roles import suggest_grouping
 from clusterlab.dashboard.ui import comparing, controls, map_view, preparing, state
 from clusterlab.dashboard.ui.text import note
 from clusterlab.dashboard.ui.work import working

@@ -15,7 +15,7 @@ from clusterlab.dashboard.analysis.samples import SAMPLES
 from clusterlab.dashboard.analysis.sampling import sample_by_cluster
 from clusterlab.dashboard.analysis.summary import summarise
 from clusterlab.dashboard.analysis.views import inside
-from clusterlab.dashboard.tables.export import to_csv
+from clusterlab.dashboard.export import to_csv
 from clusterlab.dashboard.wording import number, percent
 from tests.tables_made import analyse, blob_table
 

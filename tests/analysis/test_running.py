@@ -21,7 +21,7 @@ from clusterlab.dashboard.analysis.simulate import as_table, over_table
 from clusterlab.dashboard.analysis.trust import find
 from clusterlab.dashboard.analysis.tuning import sweep_option
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.tables.preparation import Preparation
+from clusterlab.dashboard.preprocessing.preparation import Preparation
 from tests.tables_made import analyse, blob_table, workspace_of
 
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.browser.driver import CHROMIUM, Visitor, chromium, serve
+from harness.browser import CHROMIUM, Visitor, chromium, serve
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from tests.browser.driver import Visitor, free_port, serve
+from harness.browser import Visitor, free_port, serve
 from tests.browser.test_sharing import address
 from tests.sharing.building import as_typed, people
 

@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 import polars as pl
 import pytest
 
-from tests.browser.driver import serve
+from harness.browser import serve
 from tests.sharing.building import as_typed, command, people
 
 NOTE_PAPER_IN_PRINT = """() => {

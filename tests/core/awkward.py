@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchmarks.tables import make_matrix
+from harness.matrices import make_matrix
 
 
 def _tables():

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.planted import CLEAR, HARD, NO_GROUPS, blobs, moons, planted, rings, structureless
 from clusterlab.core import auto_cluster
 from clusterlab.core.checks import InputError, TooFewRowsError
+from harness.planted import CLEAR, HARD, NO_GROUPS, blobs, moons, planted, rings, structureless
 from tests.samples import load, zscore
 
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from sklearn.neighbors import kneighbors_graph
 
-from benchmarks.papers import planted
 from clusterlab.core.checks import InputError
-from clusterlab.core.metrics.laplacian import laplacian_scores
+from clusterlab.core.metrics.internal import laplacian_scores
 from clusterlab.core.reduction import reduce_attributes
+from harness.matrices import among_noise
 from tests.samples import load, zscore
 
 
@@ -22,7 +22,7 @@ def test_laplacian_scores_equal_the_matrix_form():
 
 
 def test_laplacian_scores_of_a_long_table_rank_useful_columns_first():
-    X = np.c_[planted(5000, 6)[0], np.full(5000, 0.1)]
+    X = np.c_[among_noise(5000, 6)[0], np.full(5000, 0.1)]
     scores = laplacian_scores(X)
     assert scores[:3].max() < scores[3:-1].min()
     assert np.isnan(scores[-1])
@@ -42,7 +42,7 @@ def test_reduction_sees_a_rare_flag():
 
 @pytest.mark.parametrize("n_rows", [300, 20_000])
 def test_reduction_by_kmeans_labels_starts_with_the_useful_columns(n_rows):
-    kept = reduce_attributes(planted(n_rows, 20)[0], n_clusters=3)
+    kept = reduce_attributes(among_noise(n_rows, 20)[0], n_clusters=3)
     assert sorted(kept[:3]) == [0, 1, 2]
     assert len(kept) < 12
 

@@ -5,10 +5,9 @@ from sklearn.cluster import DBSCAN, HDBSCAN
 from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.tables import make_matrix
 from clusterlab.core.checks import InputError
-from clusterlab.core.methods.dbscan import dbscan, k_distances, suggest_radius
-from clusterlab.core.methods.hdbscan import hdbscan
+from clusterlab.core.methods.density import dbscan, hdbscan, k_distances, suggest_radius
+from harness.matrices import make_matrix
 from tests.core.awkward import TABLES, TIED, UNTIED, same_partition
 from tests.samples import load, zscore
 

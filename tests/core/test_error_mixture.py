@@ -9,7 +9,7 @@ from clusterlab.core.checks import InputError
 from clusterlab.core.generate import planted_objects, with_uncertainty
 from clusterlab.core.methods import error_mixture
 from clusterlab.core.methods.error_mixture import error_aware_mixture
-from clusterlab.core.metrics.matching import match_clusters
+from clusterlab.core.metrics.external import match_clusters
 from clusterlab.core.uncertain import UncertainObjects
 from tests.samples import zscore
 
@@ -55,7 +55,7 @@ def test_likelihood_and_memberships_agree_with_scipy(form):
     result = error_aware_mixture(objects, 2, **form)
     variances, densities = np.broadcast_to(result.rule.variances, (2, 4)), np.empty((60, 2))
     for row, cluster in np.ndindex(60, 2):
-        seen = ~objects.gaps[row]
+        seen = ~objects.missing[row]
         model = result.centers[cluster, seen], np.diag((variances[cluster] + objects.variances[row])[seen])
         law = (
             stats.multivariate_t(*model, df=4)

@@ -4,12 +4,12 @@ import skfuzzy
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.tables import make_matrix
 from clusterlab.core.checks import InputError
 from clusterlab.core.methods.fuzzy import default_fuzzifier, fuzzy_cmeans
-from clusterlab.core.methods.rough_fuzzy import rough_fuzzy_cmeans
-from clusterlab.core.metrics.fuzzy import partition_coefficient, partition_entropy, xie_beni
-from clusterlab.core.metrics.matching import match_clusters
+from clusterlab.core.methods.fuzzy.rough import rough_fuzzy_cmeans
+from clusterlab.core.metrics.external import match_clusters
+from clusterlab.core.metrics.internal import partition_coefficient, partition_entropy, xie_beni
+from harness.matrices import make_matrix
 from tests.samples import LABELLED, load, zscore
 
 LINE = np.array([[0], [1], [4.8], [9], [10]])

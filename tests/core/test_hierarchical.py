@@ -7,12 +7,11 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.tables import SHAPES, make_matrix
 from clusterlab.core.checks import InputError
-from clusterlab.core.merges import cut
-from clusterlab.core.methods.genie import genie, genie_merges
-from clusterlab.core.methods.hierarchical import hierarchical
-from clusterlab.core.spanning_tree import spanning_tree
+from clusterlab.core.methods.hierarchical import genie, genie_merges, hierarchical
+from clusterlab.core.neighbors.linkage import cut
+from clusterlab.core.neighbors.spanning_tree import spanning_tree
+from harness.matrices import SHAPES, make_matrix
 from tests.core.awkward import TIED, UNTIED, same_partition
 from tests.samples import load, zscore
 

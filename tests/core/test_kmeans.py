@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from sklearn.cluster import KMeans
 
-from benchmarks.tables import SHAPES, make_matrix
-from benchmarks.timing import extra_megabytes
 from clusterlab.core.checks import InputError, TooFewRowsError
 from clusterlab.core.distances import Points
 from clusterlab.core.methods.kmeans import kmeans
-from clusterlab.core.methods.seeding import draw_rows, weighted_sample
+from clusterlab.core.methods.kmeans.lloyd import draw_rows, weighted_sample
+from harness.matrices import SHAPES, make_matrix
+from harness.measures import extra_megabytes
 from tests.samples import load, zscore
 
 

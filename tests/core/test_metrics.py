@@ -6,13 +6,15 @@ from sklearn import metrics as peer
 from clusterlab.core.checks import InputError
 from clusterlab.core.metrics.external import (
     adjusted_rand,
+    contingency,
     f_measure,
+    hungarian,
+    match_clusters,
     matched_accuracy,
     matched_f1,
     normalized_mutual_information,
 )
 from clusterlab.core.metrics.internal import calinski_harabasz, davies_bouldin, i_index, inertia
-from clusterlab.core.metrics.matching import contingency, hungarian, match_clusters
 from tests.samples import load
 
 EXTERNAL = [matched_accuracy, matched_f1, f_measure, adjusted_rand, normalized_mutual_information]

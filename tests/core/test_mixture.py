@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 from sklearn.mixture import GaussianMixture
 
-from benchmarks.familiar import mixture_from_labels
-from benchmarks.tables import make_matrix
-from benchmarks.timing import extra_megabytes
 from clusterlab.core.checks import InputError
 from clusterlab.core.methods.mixture import gaussian_mixture
+from harness.matrices import make_matrix
+from harness.measures import extra_megabytes, mixture_from_labels
 from tests.core.awkward import TABLES, same_partition
 from tests.samples import load, zscore
 

@@ -3,10 +3,10 @@ import pytest
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import cdist, squareform
 
-from benchmarks.tables import make_matrix
-from clusterlab.core.merges import connected
-from clusterlab.core.neighbours import NearestRow, core_squares, nearest_neighbours
-from clusterlab.core.spanning_tree import spanning_tree
+from clusterlab.core.neighbors import NearestRow, core_squares, nearest_neighbors
+from clusterlab.core.neighbors.linkage import connected
+from clusterlab.core.neighbors.spanning_tree import spanning_tree
+from harness.matrices import make_matrix
 from tests.core.awkward import TABLES
 
 # Long enough that cells are pruned.
@@ -23,7 +23,7 @@ def test_neighbours_are_exact_and_ties_go_to_the_lower_row(name):
     X = EVERY[name]
     squares = cdist(X, X, "sqeuclidean")
     np.fill_diagonal(squares, np.inf)
-    found, distances = nearest_neighbours(X, 7)
+    found, distances = nearest_neighbors(X, 7)
     np.testing.assert_allclose(distances**2, np.sort(squares)[:, :7], rtol=1e-12)
     np.testing.assert_allclose(distances**2, np.take_along_axis(squares, found, axis=1), rtol=1e-12)
     if name == "ratings":
@@ -31,8 +31,8 @@ def test_neighbours_are_exact_and_ties_go_to_the_lower_row(name):
 
 
 def test_a_short_table_gives_the_neighbours_it_has():
-    assert nearest_neighbours(np.array([[0.0], [1], [3]]), 10)[0].tolist() == [[1, 2], [0, 2], [1, 0]]
-    assert nearest_neighbours(np.zeros((1, 2)), 10)[0].shape == (1, 0)
+    assert nearest_neighbors(np.array([[0.0], [1], [3]]), 10)[0].tolist() == [[1, 2], [0, 2], [1, 0]]
+    assert nearest_neighbors(np.zeros((1, 2)), 10)[0].shape == (1, 0)
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from sklearn.decomposition import PCA
 
-from benchmarks.tables import make_matrix
-from benchmarks.timing import extra_megabytes
 from clusterlab.core.checks import InputError
 from clusterlab.core.projection import pca
+from harness.matrices import make_matrix
+from harness.measures import extra_megabytes
 from tests.samples import load
 
 

@@ -2,17 +2,14 @@ import numpy as np
 import pytest
 from sklearn.cluster import KMeans
 
-from benchmarks.papers import planted
 from clusterlab.core.checks import InputError
-from clusterlab.core.methods.search import search_clusters
-from clusterlab.core.methods.search_columns import choose_warps
-from clusterlab.core.methods.search_default import LikelihoodGain
-from clusterlab.core.methods.search_encoding import Encoding, active
-from clusterlab.core.methods.search_optimizers import OPTIMIZERS, Population, Problem
-from clusterlab.core.methods.search_published import PenalizedIIndex, importance
-from clusterlab.core.metrics.external import adjusted_rand, matched_accuracy
+from clusterlab.core.methods.gravitational import search_clusters
+from clusterlab.core.methods.gravitational.fitness import LikelihoodGain, PenalizedIIndex, importance
+from clusterlab.core.methods.gravitational.optimizers import OPTIMIZERS, Encoding, Population, Problem, active
+from clusterlab.core.methods.gravitational.warping import choose_warps
+from clusterlab.core.metrics.external import adjusted_rand, contingency, matched_accuracy
 from clusterlab.core.metrics.internal import i_index
-from clusterlab.core.metrics.matching import contingency
+from harness.matrices import among_noise
 from tests.samples import load, zscore
 
 IRIS, SPECIES = load("iris")
@@ -51,7 +48,7 @@ def test_importance_picks_the_papers_columns(name, expected):
 
 
 def test_published_fitness_is_the_penalized_i_index():
-    X, groups = planted(200, 2)
+    X, groups = among_noise(200, 2)
     X[:, :3] += 20 * np.eye(3)[groups]
     X -= X.mean(axis=0)
     problem = PenalizedIIndex(X, 5)
@@ -62,7 +59,7 @@ def test_published_fitness_is_the_penalized_i_index():
 
 
 def test_default_fitness_follows_its_formula():
-    X, groups = planted(200, 2)
+    X, groups = among_noise(200, 2)
     X[:, :3] += 20 * np.eye(3)[groups]
     Z = zscore(X)
     means = np.array([Z[groups == i % 3].mean(axis=0) for i in range(5)])
@@ -83,7 +80,7 @@ def test_planted_count_and_no_noise_column_in_nine_runs_of_ten():
     right = 0
     for seed in range(10):
         n_groups = 2 + seed % 4
-        result = search_clusters(planted(300, 20, n_groups, seed)[0], seed=seed)
+        result = search_clusters(among_noise(300, 20, n_groups, seed)[0], seed=seed)
         right += result.n_clusters == n_groups and max(columns_of(result)) < 3
     assert right >= 9
 
@@ -147,7 +144,7 @@ def with_far_offsets(X, rng):
 
 @pytest.mark.parametrize("spoil", [skewed, with_long_tails, with_codes, with_far_offsets])
 def test_skew_codes_and_outliers_do_not_make_or_hide_groups(spoil):
-    X, groups = planted(400, 3)
+    X, groups = among_noise(400, 3)
     result = search_clusters(spoil(X, np.random.default_rng(1)), n_iter=30)
     assert np.count_nonzero(result.sizes > 1) == 3
     assert max(columns_of(result)) < 3
@@ -167,7 +164,7 @@ def test_one_bell_curve_has_negative_fitness():
 
 
 def test_a_wide_table_is_shortlisted_and_a_long_one_sampled():
-    X, groups = planted(2500, 300)
+    X, groups = among_noise(2500, 300)
     result = search_clusters(X[:, ::-1], n_iter=10)
     assert (columns_of(result), result.sample_size) == ([300, 301, 302], 2000)
     assert adjusted_rand(groups, result.labels) > 0.95

@@ -3,11 +3,11 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.metrics import silhouette_samples
 
-from benchmarks.tables import make_matrix
-from benchmarks.timing import extra_megabytes
 from clusterlab.core.checks import InputError
 from clusterlab.core.methods.kmeans import kmeans
 from clusterlab.core.metrics.silhouette import sampled_silhouettes, silhouette
+from harness.matrices import make_matrix
+from harness.measures import extra_megabytes
 
 
 def oracle(X, labels):

@@ -6,8 +6,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from clusterlab.core.methods.error_mixture import error_aware_mixture
 from clusterlab.core.methods.fuzzy import fuzzy_cmeans
-from clusterlab.core.methods.rough_fuzzy import rough_fuzzy_cmeans
-from clusterlab.core.methods.uncertain_fcm import iufcm, ufcm, uk_means
+from clusterlab.core.methods.fuzzy.rough import rough_fuzzy_cmeans
+from clusterlab.core.methods.fuzzy.ufcm import iufcm, ufcm, uk_means
 from tests.core.awkward import TABLES
 
 pytestmark = pytest.mark.parametrize(

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from benchmarks.planted import blobs, planted, rings, structureless
 from clusterlab.core import auto_cluster, kmeans
 from clusterlab.core.auto import refit_like
 from clusterlab.core.stability import best_overlaps, cluster_stability
+from harness.planted import blobs, planted, rings, structureless
 
 
 def test_overlaps_by_hand():

@@ -6,7 +6,7 @@ import pytest
 
 from clusterlab.core.checks import InputError
 from clusterlab.core.generate import paper_objects, planted_objects, with_uncertainty
-from clusterlab.core.metrics.uncertain import separation_q
+from clusterlab.core.metrics.internal import separation_q
 from clusterlab.core.uncertain import UncertainObjects
 
 NAN = np.nan
@@ -26,7 +26,7 @@ def test_zero_is_exact_and_unreported_errors_take_the_median():
 def test_a_gap_stands_at_the_mean_with_an_infinite_error():
     objects = UncertainObjects.from_errors([[1], [NAN], [3], [50]], [[1], [1], [1], [np.inf]])
     assert objects.values.ravel().tolist() == [1, 2, 3, 2]
-    assert objects.gaps.ravel().tolist() == [False, True, False, True]
+    assert objects.missing.ravel().tolist() == [False, True, False, True]
     assert objects.spreads.tolist() == [1, 0, 1, 0]
 
 

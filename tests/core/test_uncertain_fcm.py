@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.timing import extra_megabytes
 from clusterlab.core.generate import paper_objects, planted_objects
 from clusterlab.core.methods.fuzzy import fuzzy_cmeans
+from clusterlab.core.methods.fuzzy.ufcm import iufcm, ufcm, uk_means
 from clusterlab.core.methods.kmeans import kmeans
-from clusterlab.core.methods.uncertain_fcm import iufcm, ufcm, uk_means
 from clusterlab.core.uncertain import UncertainObjects
+from harness.measures import extra_megabytes
 
 LINE = UncertainObjects.from_errors([[0], [1], [4.8], [9], [10]], [[0], [0], [0], [2], [0]])
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from sklearn.cluster import DBSCAN, KMeans
 
-from benchmarks.planted import blobs, moons, planted, rings, structureless
 from clusterlab.core import judge
 from clusterlab.core.auto.dips import Dips
 from clusterlab.core.checks import InputError
+from harness.planted import blobs, moons, planted, rings, structureless
 
 
 def cut(X, n_clusters):

@@ -6,12 +6,11 @@ from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.metrics import davies_bouldin_score
 
-from benchmarks.papers import planted
 from clusterlab.core.checks import InputError
-from clusterlab.core.methods.guided import guided_kmeans, keep_share
-from clusterlab.core.methods.guided_steps import _lacks_labels
+from clusterlab.core.methods.guided import _lacks_labels, guided_kmeans, keep_share
 from clusterlab.core.methods.pca_weighted import pca_weighted_kmeans
 from clusterlab.core.metrics.external import adjusted_rand
+from harness.matrices import among_noise
 from tests.samples import load, zscore
 
 IRIS, SPECIES = load("iris")
@@ -65,8 +64,10 @@ def test_a_tenth_of_the_labels_sorts_the_rest_of_iris():
 
 
 def test_a_tenth_of_the_labels_finds_groups_among_twenty_noise_columns():
-    assert np.mean([unlabelled_accuracy(*planted(300, 20, seed=seed), seed) for seed in range(20)]) >= 0.98
-    X, groups = planted(300, 20)
+    assert (
+        np.mean([unlabelled_accuracy(*among_noise(300, 20, seed=seed), seed) for seed in range(20)]) >= 0.98
+    )
+    X, groups = among_noise(300, 20)
     assert guided_kmeans(X, keep_share(groups, 0.1)).feature_weights[:3].sum() > 0.8
 
 
@@ -79,7 +80,7 @@ def test_guided_weights_follow_their_formula():
 
 
 def test_a_wrong_label_stays_pinned_and_is_reported():
-    X, groups = planted(300, 2)
+    X, groups = among_noise(300, 2)
     known = keep_share(10 * groups, 0.2)
     wrong = np.flatnonzero(known == 0)[0]
     known[wrong] = 20
@@ -110,7 +111,7 @@ def test_one_wild_value_does_not_cost_guided_its_best_column():
 @pytest.mark.parametrize("n_rows", [600, 30_000])
 @pytest.mark.parametrize("n_hidden", [0, 1, 2])
 def test_each_unlabelled_group_is_found_once(n_rows, n_hidden):
-    X, groups = planted(n_rows, 3, n_groups=5)
+    X, groups = among_noise(n_rows, 3, n_groups=5)
     known = keep_share(groups, 0.1)
     known[known < n_hidden] = -1
     result = guided_kmeans(X, known, find_new=True)

@@ -14,7 +14,7 @@ from clusterlab.dashboard.errors import TooSlowError
 from clusterlab.dashboard.experiments import grid
 from clusterlab.dashboard.experiments.exhibits import with_spread
 from clusterlab.dashboard.experiments.runs import TOLD_K, TOLD_NOTHING, Batch, Job, Run, Runs, Spread
-from clusterlab.dashboard.tables.preparation import Preparation
+from clusterlab.dashboard.preprocessing.preparation import Preparation
 
 
 def sample(key, **preparation):

@@ -13,11 +13,11 @@ from clusterlab.core import Clustering
 from clusterlab.core.rules import Rule
 from clusterlab.dashboard.analysis.catalogue import METHODS
 from clusterlab.dashboard.analysis.recipe import Recipe
+from clusterlab.dashboard.preprocessing.preparation import Preparation
+from clusterlab.dashboard.reading.read import read_table
 from clusterlab.dashboard.sharing.archive import DOCUMENT, VERSION, to_bytes
 from clusterlab.dashboard.sharing.packing import family_of, kind_of
 from clusterlab.dashboard.sharing.saved import freeze
-from clusterlab.dashboard.tables.preparation import Preparation
-from clusterlab.dashboard.tables.reading.read import read_table
 from tests.sharing.building import analysed, by_method, people
 
 FOLDER = Path(__file__).with_name(f"version_{VERSION}")

@@ -8,13 +8,13 @@ import pytest
 from openpyxl import load_workbook
 
 from clusterlab.dashboard.analysis.recipe import Recipe
+from clusterlab.dashboard.export import to_xlsx
+from clusterlab.dashboard.preprocessing.preparation import Preparation
+from clusterlab.dashboard.reading import typed
+from clusterlab.dashboard.reading.read import read_table
+from clusterlab.dashboard.reading.table import ReadOptions
 from clusterlab.dashboard.sharing import batches
 from clusterlab.dashboard.sharing.archive import from_bytes
-from clusterlab.dashboard.tables.export import to_xlsx
-from clusterlab.dashboard.tables.preparation import Preparation
-from clusterlab.dashboard.tables.reading import parquet
-from clusterlab.dashboard.tables.reading.read import read_table
-from clusterlab.dashboard.tables.table import ReadOptions
 from tests.sharing.building import analysed, as_typed, by_kmeans, command, people, saved_bytes
 
 FEATURES = ["age", "spend", "visits"]
@@ -194,7 +194,7 @@ def test_doubtful_dates_and_numbers_are_read_as_the_first_file_had_them(apply):
 def test_a_file_in_many_parts_gives_the_same_output(apply, saved, monkeypatch):
     new = as_parquet(people(3000, seed=3))
     whole = apply(saved, new)
-    monkeypatch.setattr(parquet, "BLOCK_CELLS", 4000)
+    monkeypatch.setattr(typed, "BLOCK_CELLS", 4000)
     out, report = apply(saved, new)
     assert out.equals(whole[0])
     assert report == whole[1]
@@ -213,7 +213,7 @@ def test_replicates_are_never_scored_apart(apply, monkeypatch):
     whole = apply(saved, as_parquet(readings))[0]
     assert whole.drop(FEATURES).n_unique() == 120
 
-    monkeypatch.setattr(parquet, "BLOCK_CELLS", 4 * 20)
+    monkeypatch.setattr(typed, "BLOCK_CELLS", 4 * 20)
     monkeypatch.setattr(batches, "BATCH_CELLS", 4 * 50)
     assert apply(saved, as_parquet(shuffled))[0].sort("id", "age").equals(whole.sort("id", "age"))
     monkeypatch.setenv("CLUSTERLAB_MAX_ROWS", "100")

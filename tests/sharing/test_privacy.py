@@ -9,12 +9,12 @@ import pytest
 
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.summary import summarise
+from clusterlab.dashboard.preprocessing.preparation import Preparation
 from clusterlab.dashboard.sharing.account import account_of
 from clusterlab.dashboard.sharing.archive import from_bytes, to_bytes
 from clusterlab.dashboard.sharing.privacy import UNTOLD
 from clusterlab.dashboard.sharing.report import report
 from clusterlab.dashboard.sharing.saved import Saved
-from clusterlab.dashboard.tables.preparation import Preparation
 from tests.sharing.building import analysed, by_kmeans, by_method, people, saved_bytes
 
 SECRETS = ["person-", "Lonely Isle", "private remark", "Prepared by"]

@@ -14,10 +14,10 @@ from clusterlab.dashboard.analysis.catalogue import METHODS
 from clusterlab.dashboard.analysis.results import exported
 from clusterlab.dashboard.analysis.summary import summarise
 from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.export import to_xlsx
+from clusterlab.dashboard.reading.read import read_table
 from clusterlab.dashboard.sharing.archive import DOCUMENT, from_bytes, is_saved, to_bytes
 from clusterlab.dashboard.sharing.saved import freeze, thaw
-from clusterlab.dashboard.tables.export import to_xlsx
-from clusterlab.dashboard.tables.reading.read import read_table
 from tests.sharing.building import analysed, by_kmeans, by_method, people, saved_bytes
 from tests.sharing.fixtures import FOLDER, KINDS, kinds_in
 

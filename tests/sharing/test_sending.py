@@ -14,13 +14,13 @@ from clusterlab.dashboard.analysis.summary import summarise
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.api import cluster_file
 from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.export import to_csv
+from clusterlab.dashboard.preprocessing.preparation import Preparation
+from clusterlab.dashboard.reading.table import ReadOptions
 from clusterlab.dashboard.sharing.account import account_of
 from clusterlab.dashboard.sharing.address import from_query, to_query
 from clusterlab.dashboard.sharing.report import report
 from clusterlab.dashboard.sharing.script import script_for
-from clusterlab.dashboard.tables.export import to_csv
-from clusterlab.dashboard.tables.preparation import Preparation
-from clusterlab.dashboard.tables.table import ReadOptions
 from tests.sharing.building import analysed, by_kmeans, command, people
 
 ODD = 'it\'s """{x}\\ </script><b>é'

@@ -1,0 +1,75 @@
+"""Nearest neighbours, and the rule that gives a new row the cluster of the nearest fitted row."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Progress, no_progress
+from ..rules import Rule
+from .index import RowIndex
+
+
+def distinct_rows(X: Floats) -> tuple[Ints, Ints]:
+    """Where each distinct row first occurs, in rising order, and for every row which of those it equals."""
+    if np.diff(np.sort(X[:, 0])).all():
+        return np.arange(len(X)), np.arange(len(X))
+    rows = np.ascontiguousarray(X) + 0.0  # adding zero makes -0.0 equal 0.0
+    keys = rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel()
+    _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
+    order = np.argsort(firsts)
+    return firsts[order], np.argsort(order)[kinds]
+
+
+def first_copies(X: Floats, most: int) -> Ints:
+    """The rows of X without the copies of a row beyond the first `most`, which a search would only tie on."""
+    firsts, kinds = distinct_rows(X)
+    if most == 1 or len(firsts) == len(X):
+        return firsts
+    order = np.argsort(kinds, kind="stable")
+    copy_number = np.arange(len(X)) - np.searchsorted(kinds[order], kinds[order])
+    return np.sort(order[copy_number < most])
+
+
+def nearest_neighbors(X: Floats, k: int, *, progress: Progress = no_progress) -> tuple[Ints, Floats]:
+    """The k nearest other rows of each row and their distances, both (rows, k), nearest first.
+
+    A row is not its own neighbour, but its copies are. k is cut to the number of other rows.
+    """
+    k = min(k, len(X) - 1)
+    kept = first_copies(X, k + 1)
+    found, squares = RowIndex(X[kept]).nearest(X, k + 1, progress=progress)
+    found = kept[found]
+    others = found != np.arange(len(X))[:, None]
+    others[others.all(axis=1), -1] = False
+    return found[others].reshape(len(X), k), np.sqrt(squares[others].reshape(len(X), k))
+
+
+def core_squares(
+    X: Floats, min_samples: int, *, queries: Floats | None = None, progress: Progress = no_progress
+) -> Floats:
+    """The squared radius around each row (or each of `queries`) that holds `min_samples` rows of X."""
+    index = RowIndex(X[first_copies(X, min_samples)])
+    return index.kth_costs(X if queries is None else queries, min(min_samples, len(X)), progress=progress)
+
+
+@dataclass(frozen=True, eq=False)
+class NearestRow(Rule):
+    """A row takes the label of the nearest kept row, or is noise if that lies beyond its `reach`."""
+
+    kind = "nearest_row"
+    rows: Floats
+    labels: Ints  # -1 for a kept row that is noise
+    reach: float | Floats | None = None  # one distance, or one for each kept row
+
+    def assign(self, X: Floats, progress: Progress = no_progress) -> Ints:
+        if len(self.rows) == 0:
+            return np.full(len(X), -1)
+        kept = first_copies(self.rows, 1)
+        limits = np.broadcast_to(np.inf if self.reach is None else np.square(self.reach), len(self.rows))
+        found, squares = RowIndex(self.rows[kept]).nearest(X, 1, limit=limits.max(), progress=progress)
+        nearest = kept[found[:, 0]]
+        return np.where(squares[:, 0] <= limits[nearest], self.labels[nearest], -1)
+
+    def reordered(self, order: Ints) -> Self:
+        return replace(self, labels=np.append(np.argsort(order), -1)[self.labels])

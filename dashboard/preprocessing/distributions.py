@@ -1,0 +1,143 @@
+"""A small summary of each column, from one sort, on which every later decision is made."""
+
+import unicodedata
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from clusterlab.core.arrays import Floats
+from clusterlab.dashboard.preprocessing.encoders import as_numbers
+from clusterlab.dashboard.reading.table import Column
+
+# The share of a column, at each end, that may be outliers. More than this is a group.
+OUTLIER_SHARE = 0.02
+SKETCH_SIZE = 401
+
+_NINES = [10.0**digits - 1 for digits in range(2, 10)]
+_NEGATIVE = [-1, -9, -200, -777, -888, -8888, -32768, -99.9, -99.99, -999.9, -999.25, -999.99, -9999.9]
+CANDIDATES = np.sort([*_NINES, *np.negative(_NINES), *_NEGATIVE, 999.9, 9999.9, 65535])
+# With fewer distinct values than this, a column's range says little about what else could occur.
+MANY_VALUES = 10
+
+# In shorter codes, and in mixed ones such as AaBb, the case may be the meaning.
+LEAST_LETTERS = 3
+
+
+def _nothing() -> Floats:
+    return np.empty(0)
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    column: Column
+    values: pl.Series  # with missing codes made null
+    n_present: int
+    n_distinct: int
+    codes: tuple[float, ...] = ()
+    whole: bool = False  # whole numbers only
+    median: float = 0.0
+    bulk: Floats = field(default_factory=_nothing)  # evenly spaced sorted values, without the two tails
+    low_tail: Floats = field(default_factory=_nothing)  # from the bulk's lowest value down to the minimum
+    high_tail: Floats = field(default_factory=_nothing)  # from the bulk's highest value up to the maximum
+
+    @property
+    def low(self) -> float:
+        return float(self.low_tail[-1])
+
+    @property
+    def high(self) -> float:
+        return float(self.high_tail[-1])
+
+    @property
+    def is_number(self) -> bool:
+        return self.column.kind == "number" and self.n_present > 0
+
+    @property
+    def mostly_distinct(self) -> bool:
+        return self.n_distinct > 0.9 * self.n_present
+
+
+def profile_column(column: Column, *, missing_codes: bool) -> Profile:
+    values = with_one_spelling(column.values) if column.kind == "category" else column.values
+    n_present = len(values) - values.null_count()
+    if column.kind not in ("number", "date") or not n_present:
+        return Profile(column, values, n_present, values.n_unique() - values.has_nulls())
+    ordered = np.sort(as_numbers(values))[:n_present]
+    codes = find_missing_codes(ordered) if missing_codes and column.kind == "number" else ()
+    if codes:
+        ordered = ordered[~np.isin(ordered, codes)]
+    n = len(ordered)
+    n_tail = max(int(OUTLIER_SHARE * n), min(3, n // 10))
+    bulk = ordered[np.linspace(n_tail, n - 1 - n_tail, min(n - 2 * n_tail, SKETCH_SIZE)).round().astype(int)]
+    return Profile(
+        column,
+        without_codes(values, codes),
+        n_present=n,
+        n_distinct=1 + int(np.count_nonzero(ordered[1:] != ordered[:-1])),
+        codes=codes,
+        whole=_is_whole(bulk) and _is_whole(ordered),
+        median=float(ordered[(n - 1) // 2] / 2 + ordered[n // 2] / 2),
+        bulk=bulk,
+        low_tail=ordered[n_tail::-1].copy(),
+        high_tail=ordered[n - 1 - n_tail :].copy(),
+    )
+
+
+def _is_whole(ordered: Floats) -> bool:
+    # Past 2**53 every float is whole.
+    return bool(max(-ordered[0], ordered[-1]) < 2**53 and (ordered == np.rint(ordered)).all())
+
+
+def find_missing_codes(ordered: Floats) -> tuple[float, ...]:
+    """The usual codes that occur in a sorted column and stand apart from its other values."""
+    starts, ends = np.searchsorted(ordered, CANDIDATES), np.searchsorted(ordered, CANDIDATES, side="right")
+    found = np.flatnonzero(ends > starts)
+    if not len(found):
+        return ()
+    between = zip([0, *ends[found]], [*starts[found], len(ordered)], strict=True)
+    others = np.concatenate([ordered[start:end] for start, end in between])
+    if len(others) < 3 or others[0] == others[-1]:
+        return ()
+    return tuple(
+        float(CANDIDATES[i]) for i in found if _stands_apart(CANDIDATES[i], ends[i] - starts[i], others)
+    )
+
+
+def _stands_apart(code: float, count: int, others: Floats) -> bool:
+    n_tail = len(others) // 200  # a few typos must not hide a code
+    low, high = others[n_tail], others[-1 - n_tail]
+    if low <= code <= high:
+        return False
+    place = int(np.searchsorted(others, code))
+    distance = np.abs(others[max(place - 1, 0) : place + 1] - code).min()
+    levels = np.unique(others[:: max(1, len(others) // 1000)])
+    if code > 0 and (np.mean(levels % 10 == 9) > 0.5 or (code == 99 and count == 1)):
+        return False  # one price among others that end in 9, or one high value
+    if distance > 1.5 * (high - low) and len(levels) > 1:
+        return True
+    if len(levels) < MANY_VALUES:
+        return False
+    if code < 0 <= low:
+        return bool(distance > 5 * np.median(np.diff(levels[:MANY_VALUES])) and (code < -1 or count > 2))
+    return bool(count > 2 and distance > 0.5 * (high - low))
+
+
+def without_codes(values: pl.Series, codes: tuple[float, ...]) -> pl.Series:
+    return values.set(values.is_in(codes).fill_null(False), None) if codes else values
+
+
+def with_one_spelling(values: pl.Series) -> pl.Series:
+    """Each category under its commonest spelling. It is the same series if none has two."""
+    counts = values.alias("text").drop_nulls().value_counts().sort("count", "text", descending=[True, False])
+    commonest: dict[str, str] = {}
+    spelling = {text: commonest.setdefault(_key(text), text) for text in counts["text"]}
+    return values.replace(spelling) if len(commonest) < len(spelling) else values
+
+
+def _key(text: str) -> str:
+    words = " ".join(unicodedata.normalize("NFKC", text).split())
+    bare = words.removesuffix(".")
+    is_plain = bare in (bare.lower(), bare.upper(), bare.title(), bare.capitalize())
+    is_word = sum(map(str.isalpha, bare)) >= LEAST_LETTERS or bare.lower() == "no"
+    return bare.casefold() if is_plain and is_word else words

@@ -1,0 +1,190 @@
+"""How one column of the table becomes columns of the matrix, and back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from clusterlab.core.arrays import Flags, Floats, Ints
+from clusterlab.core.scaling import soft_exp, soft_log, soft_log_slope
+
+MILLISECONDS_PER_DAY = 86_400_000
+
+Values = Mapping[str, pl.Series]
+
+
+@dataclass(frozen=True)
+class Fences:
+    """Values beyond a fence are clipped to the edge on that side. All are in the column's units."""
+
+    low_fence: float
+    low_edge: float
+    high_edge: float
+    high_fence: float
+
+
+@dataclass(frozen=True)
+class ErrorSource:
+    """Where a feature's errors are, and what to assume where there is none."""
+
+    columns: tuple[str, ...]  # none if they are in the cells themselves, as in 1.2 ± 0.1
+    are_bounds: bool = False  # the two columns are the ends of an interval
+    in_percent: bool = False  # of the value
+    divisor: float = 1.0  # turns them into standard errors
+    typical: float = 0.0  # the median standard error, in the matrix's units
+
+
+@dataclass(frozen=True)
+class NumberEncoder:
+    column: str
+    name: str  # the column's, unless the value is a midpoint
+    fill: float
+    is_date: bool = False
+    two_valued: bool = False
+    upper_column: str | None = None  # if set, the value lies midway between the two columns
+    fences: Fences | None = None
+    log_knee: float | None = None
+    center: float = 0.0
+    spread: float = 1.0
+    weight: float = 1.0
+    errors: ErrorSource | None = None
+    kind: Literal["number"] = "number"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return (self.column,) if self.upper_column is None else (self.column, self.upper_column)
+
+    def reshape(self, values: Floats) -> tuple[Floats, Flags]:
+        """Values imputed, clipped and logged, but not yet scaled; and which were clipped."""
+        shaped = np.where(np.isnan(values), self.fill, values)
+        clipped = np.zeros(len(values), dtype=bool)
+        if self.fences:
+            clipped = (shaped < self.fences.low_fence) | (shaped > self.fences.high_fence)
+            shaped[clipped] = shaped[clipped].clip(self.fences.low_edge, self.fences.high_edge)
+        return (soft_log(shaped, self.log_knee) if self.log_knee else shaped), clipped
+
+    def encode(self, values: Floats) -> tuple[Floats, Flags]:
+        shaped, clipped = self.reshape(values)
+        shaped -= self.center
+        shaped /= self.spread / self.weight
+        return shaped, clipped
+
+    def encode_errors(self, values: Floats, errors: Floats | float) -> Floats:
+        """Errors, stretched as much as their values are. That of a missing value is infinite."""
+        slopes = soft_log_slope(values, self.log_knee) if self.log_knee else 1.0
+        return np.where(np.isnan(values), np.inf, errors * slopes * (self.weight / self.spread))
+
+    def decode(self, block: Floats) -> pl.Series:
+        values = block[:, 0] * (self.spread / self.weight) + self.center
+        series = pl.Series(self.name, soft_exp(values, self.log_knee) if self.log_knee else values)
+        if self.is_date:
+            return (series * MILLISECONDS_PER_DAY).round().cast(pl.Int64).cast(pl.Datetime("ms"))
+        return series
+
+
+@dataclass(frozen=True)
+class CategoryEncoder:
+    column: str
+    levels: tuple[str, ...]  # each has a matrix column; rarer ones share one more
+    shares: tuple[float, ...]  # of the rows, per matrix column
+    rare_levels: tuple[str, ...] | None  # None if there are too many to remember
+    height: float  # what stands in the matrix for "yes"
+    kind: Literal["category"] = "category"
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return (self.column,)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return (*self.levels, "(any other)")[: len(self.shares)]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(f"{self.column} = {label}" for label in self.labels)
+
+    def encode(self, positions: Ints) -> Floats:
+        """One row per position among the labels. Position -1, for unknown, gives the average row."""
+        rows: Floats = self.height * np.vstack([np.eye(len(self.shares)), self.shares])
+        return rows[positions]
+
+    def decode(self, block: Floats) -> pl.Series:
+        return pl.Series(self.column, self.labels).gather(block.argmax(axis=1))
+
+
+Encoder = NumberEncoder | CategoryEncoder
+
+
+def as_numbers(values: pl.Series) -> Floats:
+    """Numbers as they are and dates as days since 1970, NaN where missing. Do not write to the result."""
+    if values.dtype.is_temporal():
+        values = values.dt.epoch("ms") / MILLISECONDS_PER_DAY
+    return values.cast(pl.Float64).to_numpy()
+
+
+def numbers_for(encoder: NumberEncoder, values: Values) -> Floats:
+    numbers = as_numbers(values[encoder.column])
+    if encoder.upper_column is None:
+        return numbers
+    return (numbers + as_numbers(values[encoder.upper_column])) / 2
+
+
+def scaled_errors(
+    encoder: NumberEncoder, source: ErrorSource, values: Values, in_cells: pl.Series | None
+) -> Floats:
+    """A feature's standard errors in the matrix's units; NaN where blank, negative or not in the table."""
+    numbers = numbers_for(encoder, values)
+    if source.columns and all(name in values for name in source.columns):
+        errors = _half_widths([as_numbers(values[name]) for name in source.columns], source.are_bounds)
+        if source.in_percent:
+            errors = errors * np.abs(numbers) / 100
+    else:
+        errors = np.full(len(numbers), np.nan) if in_cells is None else as_numbers(in_cells)
+    return encoder.encode_errors(numbers, np.where(errors >= 0, errors, np.nan) / source.divisor)
+
+
+def _half_widths(sides: list[Floats], are_bounds: bool) -> Floats:
+    if len(sides) == 1:
+        return sides[0]
+    # A downward error is often written with a minus sign.
+    widths: Floats = np.abs(sides[1] - sides[0]) if are_bounds else np.abs(sides[0]) + np.abs(sides[1])
+    return widths / 2
+
+
+def as_labels(values: pl.Series) -> pl.Series:
+    """Any column as text, with whole numbers written without a decimal point."""
+    text = values.cast(pl.String)
+    return text.str.strip_suffix(".0") if values.dtype.is_float() else text
+
+
+def category_positions(encoder: CategoryEncoder, values: pl.Series) -> tuple[Ints, Flags]:
+    """Each row's place among the encoder's labels (-1 if missing or unseen), and which are unseen."""
+    labels, other = as_labels(values), len(encoder.levels)
+    known = pl.Series([*encoder.levels, *(encoder.rare_levels or ())], dtype=pl.String)
+    places = pl.int_range(len(known), eager=True).clip(upper_bound=other)
+    found = labels.replace_strict(known, places, default=None, return_dtype=pl.Int64)
+    if found.null_count() > labels.null_count():
+        loose = _loosely(known)
+        first = loose.is_first_distinct()
+        found = found.fill_null(
+            _loosely(labels).replace_strict(
+                loose.filter(first), places.filter(first), default=None, return_dtype=pl.Int64
+            )
+        )
+    strange = (found.is_null() & labels.is_not_null()).to_numpy()
+    positions = found.fill_null(-1).to_numpy()
+    if encoder.rare_levels is None:
+        return np.where(strange, other, positions), np.zeros_like(strange)
+    return positions, strange
+
+
+def _loosely(labels: pl.Series) -> pl.Series:
+    """Labels in a form in which "North " equals "north", and "01" equals "1.0"."""
+    text = labels.str.strip_chars().str.to_lowercase()
+    return text.cast(pl.Float64, strict=False).cast(pl.String).fill_null(text)

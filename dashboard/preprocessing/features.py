@@ -1,0 +1,65 @@
+"""A table made ready for clustering, and all that must be kept to treat new rows alike."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from clusterlab.core.arrays import Flags, Floats, Ints
+from clusterlab.core.uncertain import UncertainObjects
+from clusterlab.dashboard.preprocessing.encoders import Encoder
+from clusterlab.dashboard.preprocessing.preparation import (
+    Assignment,
+    Grouping,
+    MissingValues,
+    Preparation,
+    Role,
+)
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str  # one plain sentence; it may hold column names, so show it literally
+    undo: Preparation | None = None  # the preparation that leaves this step out
+
+
+@dataclass(frozen=True)
+class FittedPreparation:
+    """Plain values only, and none that belongs to one row."""
+
+    encoders: tuple[Encoder, ...]  # one for each feature, in the matrix's order
+    roles: tuple[tuple[str, Role], ...]  # of every column
+    missing_codes: tuple[tuple[str, tuple[float, ...]], ...] = ()  # of the columns that have any
+    gaps: MissingValues = "fill"
+    grouping: Grouping | None = None
+    has_errors: bool = False  # whether the features come with `objects`
+    reading_variances: tuple[float, ...] = ()  # of a single replicate, per matrix column
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(name for encoder in self.encoders for name in encoder.names)
+
+    def to_units(self, rows: Floats) -> pl.DataFrame:
+        """Matrix rows, such as centres, as numbers in the user's units, dates and likeliest categories."""
+        ends = np.cumsum([len(encoder.names) for encoder in self.encoders])
+        blocks = np.split(np.atleast_2d(np.asarray(rows, dtype=np.float64)), ends[:-1], axis=1)
+        return pl.DataFrame([e.decode(block) for e, block in zip(self.encoders, blocks, strict=True)])
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    matrix: Floats  # objects x columns: float64, C order, finite
+    names: tuple[str, ...]  # of the matrix's columns
+    sources: tuple[str, ...]  # the table column behind each of them
+    categorical: Flags  # per matrix column: one-hot or two-valued, so it is no sign of separation
+    objects: UncertainObjects | None  # the matrix with its errors, if it has any
+    object_of_row: Ints  # per table row, its matrix row; -1 if it was left out
+    left_out: pl.Series  # per table row, the reason or null
+    imputed: Flags  # per table row: a missing value was imputed
+    clipped: Flags  # per table row: an outlier was clipped
+    unseen: Flags  # per table row: a category that the fit never saw
+    values: Mapping[str, pl.Series]  # every column and row in own units; missing codes are null
+    roles: Mapping[str, Assignment]
+    steps: tuple[Step, ...]
+    fitted: FittedPreparation

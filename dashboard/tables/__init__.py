@@ -1,1 +1,0 @@
-"""Whole tables, in polars: read, give columns a role, prepare, export."""

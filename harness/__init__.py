@@ -1,0 +1,1 @@
+"""What both the tests and the benchmarks use. It is not installed."""
