@@ -23,9 +23,17 @@ def paper_objects(
     random_weights: bool = True,
     seed: int = 0,
 ) -> UncertainObjects:
-    """Objects scattered evenly over a square of side `area`, each sampled evenly in a square of side `box`.
+    """Objects scattered evenly over a square, as in Xiao, He, Wan and Li (2015). They hold no groups.
 
-    They hold no groups.
+    Parameters
+    ----------
+    n_objects, area : how many objects, and the side of that square.
+    n_samples, box : each object has this many samples, drawn evenly in a square of side `box`.
+    random_weights, seed : whether the samples' weights are random rather than equal; fixes the draws.
+
+    Returns
+    -------
+    `UncertainObjects` with two columns.
     """
     check_count("n_objects", n_objects)
     check_count("n_samples", n_samples)
@@ -52,10 +60,18 @@ def planted_objects(
     outliers: float = 0.0,
     seed: int = 0,
 ) -> tuple[UncertainObjects, Ints]:
-    """Round groups as measured with errors, and each object's true group (-1 for an outlier).
+    """Round groups as measured with errors.
 
-    A group's standard deviation is 1, and the two closest lie `separation` apart. `outliers` is the share
-    of objects strewn far around them. The other options are those of `with_uncertainty`.
+    Parameters
+    ----------
+    n_objects, n_clusters, n_columns : how many of each.
+    separation, error : the distance of the two closest groups, and the typical error. A group's SD is 1.
+    outliers : the share of objects strewn far around the groups.
+    shape, vary, n_samples, seed : as for `with_uncertainty`.
+
+    Returns
+    -------
+    The `UncertainObjects`, and each one's true group (-1 for an outlier).
     """
     for name, count in (("n_objects", n_objects), ("n_clusters", n_clusters), ("n_columns", n_columns)):
         check_count(name, count)
@@ -82,10 +98,17 @@ def with_uncertainty(
     displace: bool = True,
     seed: int = 0,
 ) -> UncertainObjects:
-    """The rows of X with a typical error of `error` times their column's standard deviation.
+    """The rows of `X` with a typical error of `error` times their column's standard deviation.
 
-    `displace` moves each value by a draw of its error, as measuring it would. With `n_samples` above 0
-    each object is a cloud of that many samples; uniform ones fill a box.
+    Parameters
+    ----------
+    shape, vary : "gaussian" or "uniform" errors; "equal", or 1/5 to 5 times that "per-row" or "per-cell".
+    n_samples : above 0, each object is a cloud of that many samples; uniform ones cover a box.
+    displace, seed : move each value by a draw of its error, as measuring it would; fixes the draws.
+
+    Returns
+    -------
+    `UncertainObjects`, one per row.
     """
     X = check_matrix(X)
     _check_sizes(error=error)

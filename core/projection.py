@@ -33,7 +33,16 @@ class Projection:
 
 
 def pca(X: ArrayLike, n_components: int | None = None) -> Projection:
-    """The first `n_components` principal components, or as many as X has rows and columns for."""
+    """The first principal components.
+
+    Parameters
+    ----------
+    X, n_components : (rows, columns), centred here but not scaled; at most and by default its smaller side.
+
+    Returns
+    -------
+    A `Projection`, with `origin`, `axes` as (columns, components), `variance_shares` and `transform(X)`.
+    """
     X = check_matrix(X)
     if n_components is not None:
         check_count("n_components", n_components)

@@ -20,10 +20,18 @@ def reduce_attributes(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Ints:
-    """The indices of the columns to keep, in the order of choice.
+    """Choose a few columns that together tell as much about a target as all of them do.
 
-    `target` holds a class per row; by default it is the k-means clustering of X into `n_clusters`. Clusters
-    found on columns that were chosen by the true classes must not be scored against those classes.
+    Clusters found on columns that were chosen by the true classes must not be scored against those classes.
+
+    Parameters
+    ----------
+    X, target, n_clusters : (rows, columns), and a class per row; by default k-means' `n_clusters` clusters.
+    seed, progress : fixes the sample of up to 5,000 rows and k-means; is called with the share done.
+
+    Returns
+    -------
+    The indices of the columns to keep, in the order of choice; all of them if none tells anything.
     """
     X = check_matrix(X)
     check_count("n_clusters", n_clusters)

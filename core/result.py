@@ -1,4 +1,4 @@
-"""What every method returns."""
+"""What every method returns, and how it remembers a DataFrame's column names for `predict`."""
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -12,34 +12,50 @@ from .arrays import Flags, Floats, Ints, cluster_sizes
 from .checks import InputError, check_matrix
 from .rules import Rule
 
-# collapsed: fuzzy centres merged. cycled: the iteration repeats itself. few_labels: too few to weigh columns.
 Caveat = Literal["collapsed", "cycled", "few_labels"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Clustering:
-    """A fitted clustering. A field that a method has no use for is None."""
+    """A fitted clustering. Its arrays are read-only, and a field that a method has no use for is None.
 
-    labels: Ints  # from 0 by falling size; -1 for noise
-    centers: Floats  # (clusters, columns), in the units of X
+    Attributes
+    ----------
+    labels : each row's cluster, numbered from 0 by falling size; -1 for noise.
+    centers, center_history : (clusters, columns) in the units of X; and those at each step from the start.
+    objective, history : the method's own measure of the fit, at the end and after each iteration.
+    n_iter, converged : the iterations that were run, and whether the method's stopping rule was met.
+    rule, columns : what `predict` applies; and the column names, if X was a DataFrame.
+    memberships, boundary : (rows, clusters), each row summing to 1; and the rows that touch several clusters.
+    feature_weights, importance : per column, its weight (0 if dropped); and its importance, from 0 to 1.
+    classes : per cluster, the given class it grew from; -1 for a group nobody labelled.
+    contradicted : the labelled rows that lie nearer to another centre.
+    merges : the tree, in the layout of SciPy's linkage matrix.
+    sample_size : set if a sample was fitted and the other rows were assigned.
+    chosen, caveats : what the method worked out, such as m or eps; and any of "collapsed" (fuzzy centres
+        merged), "cycled" (the iteration repeats itself) and "few_labels" (too few to weigh the columns).
+    """
+
+    labels: Ints
+    centers: Floats
     objective: float
     n_iter: int
     converged: bool
     rule: Rule
 
-    memberships: Floats | None = None  # (rows, clusters); each row sums to 1
-    boundary: Flags | None = None  # rows that touch more than one cluster
-    feature_weights: Floats | None = None  # 0 where a column was dropped
-    importance: Floats | None = None  # per column, from 0 to 1
-    classes: Ints | None = None  # per cluster, the given class it grew from; -1 for a group nobody labelled
-    contradicted: Flags | None = None  # labelled rows that lie nearer to another class
-    merges: Floats | None = None  # the tree, in the layout of SciPy's linkage matrix
-    history: Floats | None = None  # the objective after each iteration
-    center_history: Floats | None = None  # (steps, clusters, columns), from the start to the end
-    sample_size: int | None = None  # set if a sample was fitted and the other rows were assigned
-    chosen: Mapping[str, float] = field(default_factory=dict)  # what the method worked out, such as m or eps
+    memberships: Floats | None = None
+    boundary: Flags | None = None
+    feature_weights: Floats | None = None
+    importance: Floats | None = None
+    classes: Ints | None = None
+    contradicted: Flags | None = None
+    merges: Floats | None = None
+    history: Floats | None = None
+    center_history: Floats | None = None
+    sample_size: int | None = None
+    chosen: Mapping[str, float] = field(default_factory=dict)
     caveats: tuple[Caveat, ...] = ()
-    columns: tuple[Hashable, ...] | None = None  # their names, if X was a DataFrame
+    columns: tuple[Hashable, ...] | None = None
 
     def __post_init__(self) -> None:
         for name, plain in (("objective", float), ("n_iter", int), ("converged", bool)):
@@ -60,7 +76,11 @@ class Clustering:
         return cluster_sizes(self.labels, self.n_clusters)
 
     def predict(self, X: ArrayLike) -> Ints:
-        """The cluster of each new row. If both it and the fitted X are DataFrames, columns match by name."""
+        """The cluster of each row of `X`, or -1 for noise. `X` must be scaled as the fitted rows were.
+
+        If both it and the fitted X are DataFrames, columns match by name and extra ones are ignored.
+        Otherwise they match by position.
+        """
         given = column_names(X)
         if self.columns is not None and given is not None and given != self.columns:
             if lacking := [name for name in self.columns if given.count(name) != 1]:

@@ -12,7 +12,13 @@ Scale = Literal["zscore", "minmax", "robust", "none"]
 
 
 def scale_columns(X: ArrayLike, *, method: Scale = "zscore") -> Floats:
-    """A copy of X with each column scaled."""
+    """A copy of `X` with each column scaled. A constant column becomes zeros, unless `method` is "none".
+
+    Parameters
+    ----------
+    X : (rows, columns) of finite numbers.
+    method : "zscore" (standardised), "minmax" (0 to 1), "robust" (median and interquartile range) or "none".
+    """
     matrix = check_matrix(X)
     centers, spreads = np.array([center_and_spread(column, method) for column in matrix.T]).T
     scaled: Floats = (matrix - centers) / spreads

@@ -1,4 +1,4 @@
-"""How reliably each cluster comes back when the method is run on other rows (Hennig, 2007)."""
+"""How reliably clusters come back on other rows: each one (Hennig, 2007), or all of them on either half."""
 
 from collections.abc import Callable
 
@@ -27,10 +27,22 @@ def cluster_stability(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Floats:
-    """For each cluster, its mean Jaccard overlap with the most similar cluster of a refit, from 0 to 1.
+    """How reliably each cluster comes back. Below 0.6 a cluster is unreliable, and from 0.75 it is stable.
 
-    Each round refits a fresh sample of at most `max_rows` rows. Below 0.6 a cluster is unreliable, and from
-    0.75 it is stable. A cluster too small to be in any sample scores 0.
+    Parameters
+    ----------
+    X, labels : (rows, columns) of finite numbers, and each row's cluster from 0, or -1 for noise.
+    refit : takes some rows of X, and returns the same method's `Clustering` of them.
+    n_rounds, max_rows : each round refits a fresh 63% of the rows, but no more than `max_rows`.
+    seed, progress : fixes the samples; is called with the share done.
+
+    Returns
+    -------
+    Per cluster, its mean Jaccard overlap with the most similar one of a refit; 0 if it was in no sample.
+
+    References
+    ----------
+    Hennig (2007).
     """
     X = check_matrix(X)
     labels = check_labels(labels, len(X))

@@ -19,19 +19,38 @@ FITTED_ROWS, FITTED_ROWS_PER_CLUSTER = 20_000, 500
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    ks: tuple[int, ...]  # rising
+    """The k-means fits of `sweep_k`.
+
+    Attributes
+    ----------
+    ks, inertias, silhouettes, centers : per k, rising: k, inertia, mean silhouette (NaN for 1) and centres.
+    best_k, best_at_edge : the k of the best silhouette; whether one just outside the range might beat it.
+    sample_size : set if the silhouettes come from a sample.
+    """
+
+    ks: tuple[int, ...]
     inertias: Floats
-    silhouettes: Floats  # the mean over the rows; NaN for k = 1
-    centers: tuple[Floats, ...]  # for each k, (k, columns)
+    silhouettes: Floats
+    centers: tuple[Floats, ...]
     best_k: int
-    best_at_edge: bool  # a k just outside the range is possible, and might score higher
-    sample_size: int | None  # set if the silhouettes come from a sample
+    best_at_edge: bool
+    sample_size: int | None
 
 
 def sweep_k(
     X: ArrayLike, ks: Iterable[int] = range(2, 13), *, seed: int = 0, progress: Progress = no_progress
 ) -> Sweep:
-    """Fit k-means for each k. Those above the number of distinct rows are dropped."""
+    """Fit k-means for each k, and score it by its mean silhouette.
+
+    Parameters
+    ----------
+    X, ks : (rows, columns), and the counts to try. Those above the number of distinct rows are dropped.
+    seed, progress : fixes the starts and samples; is called with the share done.
+
+    Returns
+    -------
+    A `Sweep`. Silhouettes come from at most 5,000 rows, and inertias from all.
+    """
     X = check_matrix(X)
     tried, n_distinct = _possible(X, ks)
     points = Points(X)

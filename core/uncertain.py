@@ -1,4 +1,4 @@
-"""Objects whose values are known only up to an error."""
+"""Objects whose values are known only up to an error, and the rule and result types that accept them."""
 
 from abc import abstractmethod
 from dataclasses import dataclass, fields
@@ -15,17 +15,23 @@ from .rules import Rule
 
 @dataclass(frozen=True, eq=False)
 class UncertainObjects:
-    """Build these with `from_errors`, `from_samples` or `from_replicates`.
+    """Objects whose values have errors. Build them with `from_errors`, `from_samples` or `from_replicates`.
 
-    A missing value has an infinite variance, stands at its column's mean and adds nothing to the spread.
+    A missing value has an infinite variance, is imputed by its column's mean and adds nothing to the spread.
+
+    Attributes
+    ----------
+    values, variances : (objects, columns): the centroids, and the squared standard error of each value.
+    spreads : per object, the expected squared distance from its centroid.
+    samples, owners, weights : None, or all samples in object order, their objects, and their shares of those.
     """
 
-    values: Floats  # (objects, columns): the centroids
-    variances: Floats  # (objects, columns): the squared standard error of each value
-    spreads: Floats  # per object, the expected squared distance from its centroid
-    samples: Floats | None = None  # (all samples, columns), object after object
-    owners: Ints | None = None  # per sample, its object
-    weights: Floats | None = None  # per sample; an object's weights sum to 1
+    values: Floats
+    variances: Floats
+    spreads: Floats
+    samples: Floats | None = None
+    owners: Ints | None = None
+    weights: Floats | None = None
 
     def __post_init__(self) -> None:
         for item in fields(self):
@@ -43,10 +49,13 @@ class UncertainObjects:
 
     @classmethod
     def from_errors(cls, values: ArrayLike, errors: ArrayLike) -> Self:
-        """Values with standard deviations: one per cell, or anything that broadcasts to that.
+        """Objects from values with standard deviations.
 
-        A zero error means an exact value. A NaN or negative one (a placeholder such as -99) means that
-        none was reported, and takes its column's median error. A NaN value or an infinite error is missing.
+        Parameters
+        ----------
+        values : (objects, columns). NaN is a missing value.
+        errors : one per cell, or anything that broadcasts to that. Zero means exact, and infinity missing.
+            NaN or a negative one (such as -99) means none was reported, and takes its column's median error.
         """
         filled, missing = _zero_for_nan(values)
         try:
@@ -67,10 +76,13 @@ class UncertainObjects:
     def from_samples(
         cls, samples: ArrayLike, weights: ArrayLike | None = None, *, ids: ArrayLike | None = None
     ) -> Self:
-        """Samples that trace where each object may be, so their variance is its squared error.
+        """Objects from samples that trace where each may be, so their variance is its squared error.
 
-        Give (objects, samples, columns), or (all samples, columns) with the `ids` of their objects, which
-        are then in order of first appearance. A cell with one sample takes its column's pooled variance.
+        Parameters
+        ----------
+        samples : (objects, samples, columns). A cell with one sample takes its column's pooled variance.
+        weights : one per sample, zero or more; equal by default.
+        ids : each sample's object, for (all samples, columns). Objects are in order of first appearance.
         """
         if ids is None:
             cube = _numbers("samples", samples)
@@ -81,10 +93,12 @@ class UncertainObjects:
 
     @classmethod
     def from_replicates(cls, values: ArrayLike, ids: ArrayLike) -> Self:
-        """Repeated readings: each object is their mean, with the squared error variance / count.
+        """Objects from repeated readings: each is their mean, with the squared error variance / count.
 
-        Objects are in order of first appearance. NaN cells are skipped. A cell with a single reading takes
-        its column's pooled variance.
+        Parameters
+        ----------
+        values : (readings, columns). NaN is skipped, and a single reading takes its column's pooled variance.
+        ids : each reading's object. Objects are in order of first appearance.
         """
         return cls._from_groups(values, ids, None, of_the_mean=True)
 

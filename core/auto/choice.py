@@ -1,4 +1,4 @@
-"""What `auto_cluster` returns."""
+"""What `auto_cluster` returns, and the candidate answers that its search passes around."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,14 +8,13 @@ from ..result import Clustering
 from ..rules import Rule
 from .subspaces import Subspace
 
-# distinct: well separated. slices: not that, but stable segments. none: not even those.
 Verdict = Literal["distinct", "slices", "none"]
 
 Family = Literal["kmeans", "mixture", "shapes"]
 
 Reason = Literal[
     "straight_gaps",  # the most compact groups that all have few rows between them
-    "winding_gaps",  # groups that hang together, with borders that no straight cut follows
+    "winding_gaps",  # nearest-neighbour graph clusters, with sparse borders that no straight cut follows
     "overlapping",  # a few bell-shaped groups describe the rows well, though they run into each other
     "silhouette",  # nothing is well separated, so this is the k-means cut with the best silhouette
     "count_given",  # the method that suits the number of clusters asked for
@@ -34,6 +33,15 @@ class Alternative:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class AutoClustering(Clustering):
+    """A `Clustering`, with the verdict on it and how it was chosen.
+
+    Attributes
+    ----------
+    verdict : "distinct" (well separated), "slices" (not that, but stable segments) or "none" (neither).
+    family, reason : the method, as `auto_cluster` names it; and the step that chose it, a `Reason`.
+    alternatives : other good answers, each with the `family` and `n_clusters` that give it.
+    """
+
     verdict: Verdict
     family: Family
     reason: Reason

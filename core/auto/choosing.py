@@ -36,8 +36,17 @@ def auto_cluster(
 ) -> AutoClustering:
     """Choose the columns, the method and the number of clusters, and judge the result.
 
-    `categorical` flags one-hot columns, which are never evidence of separation. The objective is the sum of
-    squared distances to the cluster means.
+    Parameters
+    ----------
+    X, n_clusters : (rows, columns) of finite numbers, and the number of clusters; None chooses it.
+    family : "any", "kmeans", "mixture" (Gaussian) or "shapes" (nearest-neighbour graph clustering).
+    select_columns : False clusters on every column. Dropped ones have 0 in `feature_weights`.
+    categorical : a flag per column, true for one-hot columns, which are never evidence of separation.
+    seed, progress : fixes the sample of up to 8,000 rows and the starts; is called with the share done.
+
+    Returns
+    -------
+    An `AutoClustering` without noise. Its objective is the sum of squared distances to the cluster means.
     """
     X = check_matrix(X)
     check_choice("family", family, ("any", *get_args(Family)))

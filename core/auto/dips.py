@@ -12,7 +12,7 @@ from ..rules import NearestCenter
 
 NEIGHBOURS = 3
 
-EVEN_SEPARATION = 3**0.5  # that of the two halves of an evenly filled bar
+EVEN_SEPARATION = 3**0.5  # that of the two halves of a uniform bar
 MOST_CREDIT = 1.3
 FREEDOM_COST = 5.0
 ABRUPT_COST = 5.0
@@ -54,7 +54,7 @@ class Dips:
         smaller = np.array([len(rows) for rows in self.members])[self.pairs].min(axis=1)
         # A fit can dig a dip where it has few rows for each dimension.
         dug = FREEDOM_COST * points.shape[1] / smaller
-        # The parts of an evenly filled bar end abruptly, but true neighbours trail off on their far sides.
+        # The parts of a uniform bar end abruptly, but true neighbours trail off on their far sides.
         abrupt = ABRUPT_COST * np.clip(BELL_TAIL - tails, 0, BELL_TAIL - EVEN_SEPARATION)
         self.separations = 1 / spreads
         # Small groups have too few rows for a deep dip, so lying far apart earns credit.

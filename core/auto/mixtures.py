@@ -1,4 +1,4 @@
-"""Compact groups: Gaussian mixtures, kept if a density dip parts each from its neighbours."""
+"""Compact groups: Gaussian mixtures, kept if density dips separate their clusters or their spreads differ."""
 
 import math
 from collections.abc import Sequence

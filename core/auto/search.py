@@ -1,4 +1,7 @@
-"""The order of the search: separated groups in the telling columns, then in all, and last, segments."""
+"""The automatic search, and its choice between a mixture and the nearest-neighbour graph's clusters.
+
+It seeks well separated groups in the telling columns, then in all, then overlapping groups, then segments.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -153,7 +156,7 @@ def mixture_with_count(survey: Separation, n_clusters: int) -> Choice:
 
 
 def shapes_with_count(survey: Separation, n_clusters: int) -> Choice:
-    """The shapes if there are that many. Otherwise Genie, which can join or divide them to any count."""
+    """The graph clusters if there are that many. Otherwise Genie, which joins or divides to any count."""
     points = survey.view.points
     if n_clusters == survey.n_shapes:
         rule = NearestRow(points[: len(survey.shapes)], survey.shapes)
@@ -173,7 +176,7 @@ def _as_choice(mixture: Mixture, survey: Separation) -> Choice:
 
 
 def _matches_shapes(mixture: Mixture, survey: Separation) -> bool:
-    """Shapes that straddle an empty stretch are wrong, as happens to long thin groups side by side."""
+    """Graph clusters that straddle an empty stretch are wrong, as with long thin groups side by side."""
     labels = mixture.fit.labels
     if mixture.sizeable and mixture.dips.are_empty:
         return True

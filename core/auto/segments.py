@@ -1,4 +1,4 @@
-"""Where nothing is well separated, k-means cuts the rows into segments."""
+"""Where nothing is well separated, k-means cuts the rows into segments, stable ones if it can."""
 
 from collections.abc import Callable
 from dataclasses import replace

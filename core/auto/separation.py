@@ -1,4 +1,4 @@
-"""Whether clusters are well separated, are stable segments, or are neither."""
+"""Where a view's rows thin out, and the verdict on clusters: well separated, stable segments, or neither."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -61,7 +61,7 @@ class Separation:
         return bool((apart | visible).all() and (apart.any() or dips.are_sure)) and self.respects(labels)
 
     def respects(self, labels: Ints) -> bool:
-        """Whether the clusters only join or divide the shapes, rather than cut across them."""
+        """Whether the clusters only join or divide the graph clusters, rather than cut across them."""
         size = min(len(labels), len(self.shapes))
         shared = contingency(labels[:size], self.shapes[:size])
         elsewhere = np.minimum(shared.sum(axis=0), shared.sum(axis=1, keepdims=True)) - shared
@@ -78,7 +78,17 @@ def _with_noise_placed(points: Floats, labels: Ints) -> Ints:
 
 
 def judge(X: ArrayLike, labels: ArrayLike, *, categorical: Flags | None = None, seed: int = 0) -> Verdict:
-    """The verdict on any method's clusters. It is "distinct" only if these very ones are well separated."""
+    """The verdict on any method's clusters, from up to 3,000 rows.
+
+    Parameters
+    ----------
+    X, labels : (rows, columns) of finite numbers, and each row's cluster from 0, or -1 for noise.
+    categorical, seed : a flag per column, true for one-hot columns; fixes the sample and the refits.
+
+    Returns
+    -------
+    "distinct" if these very clusters are well separated, "slices" if they are stable segments, or "none".
+    """
     X = check_matrix(X)
     labels = check_labels(labels, len(X))
     sample = SearchSample(X, MOST_ROWS, categorical, seed)

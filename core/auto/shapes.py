@@ -1,7 +1,7 @@
-"""Groups of any shape: small patches of rows are joined until only sparse borders are left between them.
+"""Nearest-neighbour graph clustering: patches of rows are joined until only sparse borders are left.
 
-A link runs from each row to each of its nearest rows. It is strong if it is short compared with the usual
-spacing, so a sparse band, a narrow crack and a bridge of outliers are all crossed by weak links.
+The code calls its clusters shapes. A link runs from each row to each of its nearest rows. It is strong if it
+is short for the usual spacing, so only weak links cross a sparse band, a crack or a bridge of outliers.
 """
 
 from dataclasses import dataclass

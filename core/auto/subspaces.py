@@ -1,4 +1,4 @@
-"""The sample that the search looks at, cleaned of what would fake a separation or hide one."""
+"""The search's sample, cleaned of what would fake or hide a separation, and its views on chosen columns."""
 
 from dataclasses import dataclass
 from functools import cached_property

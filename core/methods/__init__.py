@@ -1,1 +1,1 @@
-"""One file per clustering method."""
+"""A module or package per family of methods. `fixed_point` and `sampled` hold what several of them share."""

@@ -36,9 +36,21 @@ def dbscan(
 ) -> Clustering:
     """Join the core rows, those with `min_samples` rows within `eps`, that lie within `eps` of each other.
 
-    Any other row takes the cluster of the nearest core row within `eps`, or is noise. With no `eps`, the
-    radius is `suggest_radius(k_distances(X, min_samples))`. Both settings describe the whole table: for a
-    sample they are converted to `chosen["sample_eps"]` and `chosen["sample_min_samples"]`.
+    Parameters
+    ----------
+    X : (rows, columns) of finite numbers.
+    eps, min_samples : the radius, by default 1.5 times the knee of `k_distances`; the count, self included.
+    max_rows : a longer table is fitted on a sample. Both settings describe the whole table, and are converted
+        to `chosen["sample_eps"]` and `chosen["sample_min_samples"]`.
+    seed, progress : fixes the samples; is called with the share done.
+
+    Returns
+    -------
+    A `Clustering` with `chosen["eps"]`. A non-core row joins the nearest core row within `eps`, or is noise.
+
+    References
+    ----------
+    Ester, Kriegel, Sander and Xu (1996).
     """
     X = check_matrix(X)
     check_count("min_samples", min_samples)
@@ -64,9 +76,15 @@ def dbscan(
 def k_distances(
     X: ArrayLike, min_samples: int = 5, *, seed: int = 0, progress: Progress = no_progress
 ) -> Floats:
-    """The radius at which each row becomes a core row, in rising order.
+    """The radius at which each row becomes a core row of `dbscan`.
 
-    Of a longer table 2,000 random rows are reported, each measured against all rows.
+    Parameters
+    ----------
+    X, min_samples, seed, progress : as for `dbscan`.
+
+    Returns
+    -------
+    The radii in rising order. Of a longer table, those of 2,000 random rows, each measured against all rows.
     """
     X = check_matrix(X)
     check_count("min_samples", min_samples)
@@ -140,10 +158,22 @@ def hdbscan(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Clustering:
-    """Find dense groups of at least `min_cluster_size` rows; a higher `min_samples` calls more rows noise.
+    """Find dense groups of at least `min_cluster_size` rows, each at a radius of its own.
 
-    `min_samples` defaults to a given `min_cluster_size`. With neither, they are 5 and the root of the
-    number of rows. They describe the whole table, and shrink in proportion for a sample.
+    Parameters
+    ----------
+    X, min_cluster_size : (rows, columns); by default the root of the number of rows, and at least 5.
+    min_samples : a higher one calls more rows noise. By default `min_cluster_size` if that is given, or 5.
+    max_rows : a longer table is fitted on a sample, for which both counts shrink in proportion.
+    seed, progress : fixes that sample; is called with the share done.
+
+    Returns
+    -------
+    A `Clustering` with -1 for noise, and both counts in `chosen`. It may have no clusters.
+
+    References
+    ----------
+    Campello, Moulavi and Sander (2013).
     """
     X = check_matrix(X)
     if min_cluster_size is None:

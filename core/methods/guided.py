@@ -1,4 +1,7 @@
-"""Label-guided k-means: a few labelled rows weigh the columns, start the centres and stay in their class."""
+"""Label-guided k-means, and its search for groups that nobody labelled.
+
+A few labelled rows weigh the columns, start the centres and stay in their class.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -38,7 +41,7 @@ BETWEEN_SHARE = 0.8
 
 @dataclass(frozen=True, eq=False)
 class Clipped(Rule):
-    """A rule that was fitted on values held between `low` and `high`."""
+    """A rule that was fitted on values clipped between `low` and `high`."""
 
     kind = "clipped"
     low: Floats
@@ -62,9 +65,17 @@ def guided_kmeans(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Clustering:
-    """One cluster for each class in `known`, which holds a whole number per row, or -1 if it is unlabelled.
+    """k-means with one cluster for each class in `known`, on columns weighted by the labelled rows.
 
-    `find_new` also looks for groups that nobody labelled. Labelled rows keep their class in `labels`;
+    Parameters
+    ----------
+    X, known : (rows, columns) of finite numbers, and each row's class from 0, or -1 if it is unlabelled.
+    find_new : also look for up to ten groups that nobody labelled.
+    max_iter, seed, progress : the most Lloyd steps; fixes any samples; is called with the share done.
+
+    Returns
+    -------
+    A `Clustering` with `classes` and `feature_weights`. Labelled rows keep their class in `labels`;
     `contradicted` marks those that lie nearer to another centre, and only there does `predict` differ.
     """
     X = check_matrix(X)
@@ -117,9 +128,16 @@ def guided_kmeans(
 
 
 def keep_share(classes: ArrayLike, share: float, *, seed: int = 0) -> Ints:
-    """`classes` with all but a random `share` of each class set to -1. Every class keeps at least one row.
+    """Hide most of the classes, to make the `known` of `guided_kmeans`.
 
-    With one seed, a larger share keeps all the rows that a smaller one does.
+    Parameters
+    ----------
+    classes : each row's class from 0, or -1 for none.
+    share, seed : how much of each class to keep. With one seed, a larger share keeps all that a smaller does.
+
+    Returns
+    -------
+    `classes` with all but a random `share` of each class set to -1. Every class keeps at least one row.
     """
     classes = _check_classes("classes", classes)
     check_share("share", share)
@@ -173,7 +191,7 @@ class PinnedRun(NamedTuple):
 
 
 def column_weights(Z: Floats, pins: Ints) -> Floats | None:
-    """Weights summing to 1 from standardized labelled rows, or None if they are too few to tell."""
+    """Weights summing to 1 from standardised labelled rows, or None if they are too few to tell."""
     n_rows, n_classes = len(Z), int(pins.max()) + 1
     if not 2 <= n_classes < n_rows:
         return None

@@ -33,7 +33,16 @@ def hierarchical(
 ) -> Clustering:
     """Build the tree of merges and cut it into `n_clusters`.
 
-    A table longer than `max_rows` (at most 5,000 for average and complete linkage) is fitted on a sample.
+    Parameters
+    ----------
+    X, n_clusters : (rows, columns) of finite numbers, and the number of clusters.
+    linkage : "ward", "average", "complete" or "single".
+    max_rows : a longer table is fitted on a sample. It is at most 5,000 for average and complete linkage.
+    seed, progress : fixes that sample; is called with the share done.
+
+    Returns
+    -------
+    A `Clustering` with the fitted rows' `merges`. Any other row joins the nearest fitted row.
     """
     X = check_matrix(X)
     check_n_clusters(X, n_clusters)
@@ -69,7 +78,22 @@ def genie(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Clustering:
-    """Find `n_clusters` groups of any shape. A lower `gini` asks for more even sizes; 1 is single linkage."""
+    """Find `n_clusters` groups of any shape, by single linkage that keeps the cluster sizes even.
+
+    Parameters
+    ----------
+    X, n_clusters, seed, progress : as for `hierarchical`.
+    gini : from 0 to 1. A lower value asks for more even sizes; 1 is single linkage.
+    max_rows : a longer table is fitted on a sample.
+
+    Returns
+    -------
+    A `Clustering` with the fitted rows' `merges`. Any other row joins the nearest fitted row.
+
+    References
+    ----------
+    Gagolewski, Bartoszuk and Cena (2016).
+    """
     X = check_matrix(X)
     check_n_clusters(X, n_clusters)
     if not 0 <= gini <= 1:

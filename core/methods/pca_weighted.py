@@ -35,8 +35,21 @@ def pca_weighted_kmeans(
 ) -> Clustering:
     """k-means on the leading principal components, each weighted by its share of the variance.
 
-    The components, the starting centres and (unless it is given) their number come from a random
-    `train_share` of the rows. `per_column` scales each column to [0, 1] first.
+    Parameters
+    ----------
+    X, n_clusters : (rows, columns), and the count; None adds centres while the Davies-Bouldin index falls.
+    train_share : the random share of the rows that gives the components, the starts and their number.
+    variance_kept : the share of the variance that the kept components must reach.
+    per_column : scale each column by its own range first, instead of all by the table's.
+    max_iter, seed, progress : the most Lloyd steps; fixes the training rows; is called with the share done.
+
+    Returns
+    -------
+    A `Clustering` with `feature_weights`. Its objective is the inertia on the weighted components.
+
+    References
+    ----------
+    Pan, Zhou, Wu and Wang (2017).
     """
     X = check_matrix(X)
     check_share("train_share", train_share)

@@ -1,1 +1,1 @@
-"""Scores for a clustering: internal, against known classes, and fuzzy."""
+"""Scores: from the data alone (`internal`, `silhouette`), and against known classes (`external`)."""

@@ -1,7 +1,6 @@
-"""How well clusters agree with known classes, or with other clusters.
+"""How well clusters agree with known classes or other clusters, and the Hungarian pairing of the two.
 
-Pass only rows whose class is known, and was not given to the method. Classes may be numbers or names.
-Noise (-1 in `labels`) is wrong for accuracy and the F-scores, and is one more group for ARI and NMI.
+Pass only rows whose class is known, and was not given to the method.
 """
 
 import math
@@ -14,13 +13,19 @@ from ..checks import InputError
 
 
 def matched_accuracy(classes: ArrayLike, labels: ArrayLike) -> float:
-    """The share of rows in the right cluster, under the best one-to-one pairing of clusters and classes."""
+    """The share of rows in the right cluster, under the best one-to-one pairing of clusters and classes.
+
+    `classes` (numbers or names) and `labels` hold one value per row. Noise (-1 in `labels`) counts as wrong.
+    """
     shared, _, class_sizes = _overlaps(classes, labels)
     return _ratio(_paired_sum(shared, hungarian(shared)), class_sizes.sum())
 
 
 def matched_f1(classes: ArrayLike, labels: ArrayLike) -> float:
-    """The mean F1 of the classes under the same pairing. A class left without a cluster scores 0."""
+    """The mean F1 of the classes under the most accurate pairing. A class left without a cluster scores 0.
+
+    `classes` (numbers or names) and `labels` hold one value per row. Noise (-1 in `labels`) counts as wrong.
+    """
     shared, f1, class_sizes = _overlaps(classes, labels)
     # F1 settles ties between equally accurate pairings, or the numbering of the clusters would.
     pairing = hungarian(shared + f1 / (len(class_sizes) + 1))
@@ -28,13 +33,19 @@ def matched_f1(classes: ArrayLike, labels: ArrayLike) -> float:
 
 
 def f_measure(classes: ArrayLike, labels: ArrayLike) -> float:
-    """Each class's best F1 over the clusters, averaged by class size."""
+    """Each class's best F1 over the clusters, averaged by class size: from 0 to 1.
+
+    `classes` (numbers or names) and `labels` hold one value per row. Noise (-1 in `labels`) counts as wrong.
+    """
     _, f1, class_sizes = _overlaps(classes, labels)
     return _ratio(class_sizes @ f1.max(axis=1, initial=0), class_sizes.sum())
 
 
 def adjusted_rand(classes: ArrayLike, labels: ArrayLike) -> float:
-    """Agreement on which pairs of rows belong together: 1 is perfect, and 0 is what chance gives."""
+    """Agreement on which pairs of rows belong together: 1 is perfect, and 0 is what chance gives.
+
+    `classes` (numbers or names) and `labels` hold one value per row. Noise (-1) is one more group.
+    """
     sizes = _group_sizes(classes, labels)
     n_rows = int(sizes[0].sum())
     if n_rows == 0:
@@ -48,7 +59,10 @@ def adjusted_rand(classes: ArrayLike, labels: ArrayLike) -> float:
 
 
 def normalized_mutual_information(classes: ArrayLike, labels: ArrayLike) -> float:
-    """The information that classes and clusters share, over the mean of their entropies: from 0 to 1."""
+    """The information that classes and clusters share, over the mean of their entropies: from 0 to 1.
+
+    `classes` (numbers or names) and `labels` hold one value per row. Noise (-1) is one more group.
+    """
     sizes = _group_sizes(classes, labels)
     if len(sizes[0]) == 0:
         return math.nan
@@ -104,7 +118,10 @@ def contingency(a: Ints, b: Ints) -> Ints:
 
 
 def match_clusters(labels: Ints, reference: Ints) -> Ints:
-    """For each cluster of `labels`, the cluster of `reference` that it is paired with, or -1 if surplus."""
+    """For each cluster of `labels`, the cluster of `reference` that it is paired with, or -1 if surplus.
+
+    Both are integer arrays, one value per row. The pairing shares the most rows, noise (-1) left out.
+    """
     return hungarian(contingency(labels, reference).astype(np.float64))
 
 

@@ -1,4 +1,4 @@
-"""How tight and how far apart clusters are, judged from the data alone.
+"""Scores from the data alone: of hard clusters, fuzzy memberships, uncertain objects, and columns.
 
 Noise (-1) is left out, and a score that is undefined is NaN.
 """
@@ -24,13 +24,19 @@ SAMPLE_SIZE = 2000
 
 
 def inertia(X: ArrayLike, labels: ArrayLike) -> float:
-    """The sum of squared distances from the rows to their cluster's mean."""
+    """The sum of squared distances from the rows of `X` to their cluster's mean.
+
+    `labels` holds each row's cluster from 0. Noise (-1) is left out. NaN if every row is noise.
+    """
     clusters = _measure(X, labels)
     return float(clusters.squares.sum()) if len(clusters.sizes) else math.nan
 
 
 def davies_bouldin(X: ArrayLike, labels: ArrayLike) -> float:
-    """The mean over clusters of the worst (radius + other's radius) / distance. Lower is better."""
+    """The mean over clusters of the worst (radius + other's radius) / distance. Lower is better.
+
+    `X` and `labels` are as for `inertia`. NaN for under two clusters, or if two centres coincide.
+    """
     clusters = _measure(X, labels)
     if len(clusters.sizes) < 2:
         return math.nan
@@ -43,7 +49,10 @@ def davies_bouldin(X: ArrayLike, labels: ArrayLike) -> float:
 
 
 def calinski_harabasz(X: ArrayLike, labels: ArrayLike) -> float:
-    """The variance between clusters over the variance within them. Higher is better."""
+    """The variance between clusters over the variance within them. Higher is better.
+
+    `X` and `labels` are as for `inertia`. NaN for under two clusters, or if the inertia is 0.
+    """
     clusters = _measure(X, labels)
     n_clusters, within = len(clusters.sizes), clusters.squares.sum()
     if n_clusters < 2 or within == 0:
@@ -56,6 +65,7 @@ def i_index(X: ArrayLike, labels: ArrayLike) -> float:
     """Maulik and Bandyopadhyay's (E_1 / E_K * largest distance between centres / K)^2. Higher is better.
 
     E_K sums the plain distances from the rows to their centres, and E_1 those to the mean of all rows.
+    `X` and `labels` are as for `inertia`. NaN for under two clusters, or if the inertia is 0.
     """
     clusters = _measure(X, labels)
     n_clusters, within = len(clusters.sizes), np.sqrt(clusters.squares).sum()
@@ -107,13 +117,13 @@ def _center_distances(centers: Floats) -> Floats:
 
 
 def partition_coefficient(memberships: ArrayLike) -> float:
-    """From 1 / clusters, when every row is shared evenly, to 1, when none is shared."""
+    """How crisp (rows, clusters) `memberships` are: 1 / clusters if all are even, 1 if no row is shared."""
     shares = check_matrix(memberships)
     return float(np.einsum("ij,ij", shares, shares) / len(shares))
 
 
 def partition_entropy(memberships: ArrayLike) -> float:
-    """From 0, when no row is shared, to ln(clusters), when every row is shared evenly."""
+    """How fuzzy (rows, clusters) `memberships` are: 0 if no row is shared, ln(clusters) if all are even."""
     shares = check_matrix(memberships)
     return abs(float(np.einsum("ij,ij", shares, np.log(np.where(shares > 0, shares, 1))) / len(shares)))
 
@@ -121,6 +131,7 @@ def partition_entropy(memberships: ArrayLike) -> float:
 def xie_beni(X: ArrayLike, centers: ArrayLike, memberships: ArrayLike, m: float = 2) -> float:
     """The mean fuzzy cost over the squared distance between the closest centres. Lower is better.
 
+    `centers` and (rows, clusters) `memberships` are those of a fit to `X` with the fuzzifier `m`.
     It is NaN for one cluster, and infinite if two centres coincide.
     """
     X, shares = check_matrix(X), check_matrix(memberships)
@@ -138,8 +149,9 @@ def xie_beni(X: ArrayLike, centers: ArrayLike, memberships: ArrayLike, m: float 
 def separation_q(objects: UncertainObjects | ArrayLike, labels: ArrayLike) -> float:
     """Mean expected squared distance between clusters, less that within them, over the largest one.
 
-    It lies from -1 to 1, and higher is better. Means are over pairs of different objects, and noise (-1) is
-    left out. It is NaN for fewer than two clusters.
+    The Q of Xiao, He, Wan and Li (2015), signed so that higher is better, from -1 to 1. `objects` are
+    `UncertainObjects` or a plain matrix, and `labels` their clusters. Means are over pairs of different
+    objects, and noise (-1) is left out. It is NaN for fewer than two clusters.
     """
     objects, labels = check_objects(objects), np.asarray(labels)
     if labels.shape != (len(objects),) or labels.dtype.kind not in "iu":
@@ -181,7 +193,7 @@ def _largest_distance(X: Floats, spreads: Floats, squares: Floats) -> float:
 def laplacian_scores(X: ArrayLike, *, seed: int = 0) -> Floats:
     """One score per column: near 0 if neighbours agree on it, near 1 if it is noise, and NaN if constant.
 
-    Neighbours are found in X as it is, so scale it first.
+    Neighbours are found in `X` as it is, so scale it first. `seed` fixes the sample of up to 2,000 rows.
     """
     X = check_matrix(X)
     X = X[sample_rows(len(X), SAMPLE_SIZE, np.random.default_rng(seed))]

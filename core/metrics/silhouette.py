@@ -22,9 +22,10 @@ MOST_SUMS = 2_000_000
 
 
 def silhouette(X: ArrayLike, labels: ArrayLike, *, progress: Progress = no_progress) -> Floats:
-    """The exact silhouette of each row. A row alone in its cluster scores 0.
+    """The exact silhouette of each row of `X`, from -1 to 1. A row alone in its cluster scores 0.
 
-    Noise (-1) is left out and scores NaN, as does every row if there are under two clusters.
+    `labels` holds each row's cluster. Noise (-1) is left out and scores NaN, as does every row if there are
+    under two clusters. `progress` is called with the share done; the time grows with the square of the rows.
     """
     X = check_matrix(X)
     scores: Floats = sampled_silhouettes(X, [labels], size=len(X), progress=progress)[1][0]
@@ -39,9 +40,16 @@ def sampled_silhouettes(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> tuple[Ints, Floats]:
-    """A uniform sample of rows, and their silhouettes as (labelings, rows). Exact up to `size` rows.
+    """The silhouettes of many labelings, on one uniform sample of rows. They are exact up to `size` rows.
 
-    Each labeling is read once and let go, so `labelings` may be a generator.
+    Parameters
+    ----------
+    X, labelings : (rows, columns), and arrays of labels. Each is read once, so a generator will do.
+    size, seed, progress : the most rows to score; fixes which; is called with the share done.
+
+    Returns
+    -------
+    The indices of the sampled rows, and their silhouettes as (labelings, rows); NaN for noise.
     """
     X = check_matrix(X)
     check_count("size", size)

@@ -1,4 +1,4 @@
-"""Nearest neighbours, and the rule that gives a new row the cluster of the nearest fitted row."""
+"""Distinct rows, nearest neighbours, and the rule that gives a new row its nearest fitted row's cluster."""
 
 from dataclasses import dataclass, replace
 from typing import Self

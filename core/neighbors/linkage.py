@@ -1,8 +1,8 @@
-"""Joining rows into groups, and the merges of Ward, average and complete linkage.
+"""Joining rows into groups, SciPy's linkage matrix, and the merges of Ward, average and complete linkage.
 
 All three can join any two clusters that are each other's nearest, in any order, and reach the same tree.
-Each function takes distinct rows with their numbers of copies, and returns unsorted pairs of rows, one
-from each of the joined clusters, with the heights of the merges.
+`ward_edges` and `chain_edges` take distinct rows with their numbers of copies, and return unsorted pairs of
+rows, one from each of the joined clusters, with the heights of the merges.
 """
 
 import numpy as np

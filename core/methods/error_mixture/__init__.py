@@ -1,4 +1,4 @@
-"""The error-aware mixture: the noisier a cell, the less it says about its object's cluster.
+"""The error-aware mixture and its search: the noisier a cell, the less it says about its object's cluster.
 
 Clusters are added one at a time. Each count is tried briefly from k-means, and from the last count's winner
 with a dense patch added, which finds the small tight groups that k-means never isolates.
@@ -116,7 +116,7 @@ class FormSearch:
     def _correlation_gain(self, mixture: ErrorMixture) -> float:
         """The log-likelihood that a correlation between the columns would add.
 
-        A cluster's columns are independent, so without this credit BIC cuts a slanted group into slices.
+        A cluster's columns are independent, so without this credit BIC cuts a slanted group into pieces.
         """
         n_objects, n_columns = self.objects.values.shape
         if n_columns >= n_objects:
@@ -201,8 +201,19 @@ def error_aware_mixture(
 ) -> UncertainClustering:
     """Fit clusters whose scatter is their own variance plus each cell's squared error.
 
-    What is left on "auto", and the number of clusters if it is None, is chosen by BIC on a sample. The
-    objective is the negative log-likelihood, and the fit stops once a step gains under `tol` per object.
+    What is left on "auto", and the number of clusters if it is None, is chosen by BIC on a sample.
+
+    Parameters
+    ----------
+    objects, n_clusters : `UncertainObjects` or a plain matrix, and the count; None chooses from 1 to 12.
+    variances, tails : "shared" by all clusters or "per-cluster"; "normal", or "heavy" for Student's t.
+    max_iter, tol : stop then, or once a step gains under `tol` of log-likelihood per object.
+    seed, progress : fixes the samples and starts; is called with the share done.
+
+    Returns
+    -------
+    A `Clustering` whose `memberships` are probabilities, and whose `predict` also takes uncertain objects.
+    Its objective is the negative log-likelihood.
     """
     objects = check_objects(objects)
     if n_clusters is not None:

@@ -44,10 +44,24 @@ def fuzzy_cmeans(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Clustering:
-    """Give every row a membership of every cluster. The larger `m`, the more evenly they are shared.
+    """Give every row a membership of every cluster.
 
-    With `m=None` it is chosen from the table's shape, and lowered if centres merge. `accelerate=False`
-    takes the textbook's steps, one per iteration.
+    Parameters
+    ----------
+    X, n_clusters : (rows, columns) of finite numbers, and the number of clusters.
+    m : the fuzzifier, above 1 and at most 10: the larger, the more evenly rows are shared. None chooses it
+        from the table's shape, and lowers it if centres merge.
+    init, accelerate : "k-means", "random" rows or an array of centres; False takes the textbook's steps.
+    max_iter, tol : stop then, or once no centre moves by over `tol` times a row's typical distance to it.
+    seed, progress : fixes the start; is called with the share done.
+
+    Returns
+    -------
+    A `Clustering` with `memberships` u and `chosen["m"]`. Its objective sums u^m times squared distance.
+
+    References
+    ----------
+    Schwämmle and Jensen (2010), for the default m.
     """
     X = check_matrix(X)
     check_options(X, n_clusters, m, max_iter, tol)

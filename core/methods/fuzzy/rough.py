@@ -41,9 +41,20 @@ def rough_fuzzy_cmeans(
 ) -> Clustering:
     """Split the rows into cores, which count in full, and a boundary, which counts by its memberships.
 
-    `suppression` runs from 0 (the winner takes all) to 1 (plain memberships), and `threshold` is the
-    boundary's width as a share of the way between two centres. `published` weighs core against boundary
-    by their row counts, which often cycles.
+    Parameters
+    ----------
+    X, n_clusters, init, max_iter, tol, seed, progress : as for `fuzzy_cmeans`.
+    m, suppression : the fuzzifier, above 1 and at most 10; from 0 (winner takes all) to 1 (no suppression).
+    threshold : the boundary's width as a share of the way between two centres.
+    published : weigh core against boundary by their row counts, which often cycles.
+
+    Returns
+    -------
+    A `Clustering` with `boundary` and the suppressed `memberships`. A cycle puts "cycled" in `caveats`.
+
+    References
+    ----------
+    Zhang, Wu and Leng (2019).
     """
     X = check_matrix(X)
     check_options(X, n_clusters, m, max_iter, tol)

@@ -48,9 +48,23 @@ def uk_means(
 ) -> UncertainClustering:
     """Give each object to the centre at the least expected squared distance.
 
-    An object's spread adds the same to all its distances, so this is k-means on the centroids. `by_sample`
-    sums over every sample in every iteration, as the paper timed it, and reaches the same answer;
-    to time it, start from random rows or given centres.
+    An object's spread adds the same to all its distances, so this is k-means on the centroids.
+
+    Parameters
+    ----------
+    objects : `UncertainObjects`, or a plain matrix as objects with no error.
+    by_sample : sum over every sample in every iteration, as the paper timed it, for the same answer.
+    init, tol : as for `fuzzy_cmeans`, but "k-means" is already the answer: it ignores `tol`, and is no use
+        for timing `by_sample`.
+    n_clusters, max_iter, seed, progress : as for `fuzzy_cmeans`.
+
+    Returns
+    -------
+    A `Clustering` with `memberships` of 0 or 1. Its objective sums the expected squared distances.
+
+    References
+    ----------
+    Xiao, He, Wan and Li (2015).
     """
     objects = check_objects(objects)
     X = objects.values
@@ -89,7 +103,21 @@ def ufcm(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> UncertainClustering:
-    """Fuzzy c-means on expected squared distances: the wider an object, the flatter its memberships."""
+    """Fuzzy c-means on expected squared distances: the wider an object, the flatter its memberships.
+
+    Parameters
+    ----------
+    objects, by_sample : as for `uk_means`.
+    n_clusters, m, init, accelerate, max_iter, tol, seed, progress : as for `fuzzy_cmeans`.
+
+    Returns
+    -------
+    A `Clustering` with `memberships` and `chosen["m"]`, whose `predict` also takes uncertain objects.
+
+    References
+    ----------
+    Xiao, He, Wan and Li (2015).
+    """
     objects = check_objects(objects)
     X = objects.values
     check_options(X, n_clusters, m, max_iter, tol)
@@ -123,7 +151,19 @@ def iufcm(
 ) -> UncertainClustering:
     """Fuzzy c-means on the centroids with a distance that saturates, so that outliers stop pulling.
 
-    k-means spends centres on outliers, so "several" tries nine sets of random rows beside it.
+    Parameters
+    ----------
+    objects : `UncertainObjects`, whose errors are not used, or a plain matrix.
+    init : also "several": k-means spends centres on outliers, so nine sets of random rows compete with it.
+    n_clusters, m, accelerate, max_iter, tol, seed, progress : as for `fuzzy_cmeans`, like the other `init`s.
+
+    Returns
+    -------
+    A `Clustering` with `memberships`. `chosen` holds m, and the beta of the distance 1 - exp(-beta D).
+
+    References
+    ----------
+    Xiao, He, Wan and Li (2015).
     """
     X = check_objects(objects).values
     check_options(X, n_clusters, m, max_iter, tol)

@@ -38,7 +38,23 @@ def search_clusters(
 ) -> Clustering:
     """Find from 2 to `max_clusters` clusters, and the columns that set them apart.
 
-    `objective` is the fitness, so higher is better. A table with nothing to split gives one cluster.
+    Parameters
+    ----------
+    X : (rows, columns) of finite numbers. At most 2,000 rows and 64 columns are searched.
+    optimizer : "gravitational", "swarm", "harmony", "memetic" or "ants".
+    published : use the paper's fitness and constants instead of the likelihood gain.
+    max_clusters : by default the root of the number of rows searched, and at most 10 unless `published`.
+    n_agents, n_iter : the size of the population, and the iterations that it runs.
+    seed, progress : fixes the sample and the moves; is called with the share done.
+
+    Returns
+    -------
+    A `Clustering` with `feature_weights` and `importance`. Its objective is the fitness, so higher is better.
+    A table with nothing to split gives one cluster.
+
+    References
+    ----------
+    Zhang, Du, Wang and Wang.
     """
     X = check_matrix(X)
     check_choice("optimizer", optimizer, tuple(OPTIMIZERS))

@@ -35,7 +35,7 @@ class LikelihoodGain(Problem):
     best_centers: Floats
 
     def __init__(self, Z: Floats, max_clusters: int, n_offered: int) -> None:
-        """Z is standardized, and its columns were picked from `n_offered`."""
+        """Z is standardised, and its columns were picked from `n_offered`."""
         self.points = Points(Z)
         self.encoding = Encoding(max_clusters, Z.min(axis=0), np.ptp(Z, axis=0))
         self.n_offered = n_offered

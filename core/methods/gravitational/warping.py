@@ -101,7 +101,7 @@ def shortlist(X: Floats, split_gains: Floats, count: int, progress: Progress) ->
 
 
 def _candidate_warps(X: Floats) -> Iterator[tuple[Floats, Floats]]:
-    """Pivots and widths for: no change, logarithms from below and from above, and both tails drawn in."""
+    """Pivots and widths for: no change, logarithms from below and from above, and both tails compressed."""
     low, early, median, late, high = np.quantile(X, [0, 0.1, 0.5, 0.9, 1], axis=0)
     yield median, 1e6 * (high - low)
     for end, outward in ((low, -1), (high, 1)):

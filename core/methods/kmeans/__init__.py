@@ -32,9 +32,20 @@ def kmeans(
 ) -> Clustering:
     """Split the rows into `n_clusters` groups with the least sum of squared distances to their means.
 
-    `init="k-means++"` runs a search whose effort grows with `n_init`. `init="random"` is the best of `n_init`
-    plain Lloyd runs from random rows, and an array of centres is one plain run from there. A row counts as
-    many times as its entry in `weights`.
+    Parameters
+    ----------
+    X, n_clusters : (rows, columns) of finite numbers, and the number of clusters.
+    init, n_init : "k-means++" runs a search whose effort grows with `n_init`, "random" is the best of
+        `n_init` plain Lloyd runs from random rows, and an array of centres is one plain run from there.
+    max_iter, tol : the most steps of the winning run. A plain run stops once its centres' squared moves sum
+        to at most `tol` times the mean column variance; the search, once a step gains under `tol / 2` of the
+        inertia, or on up to 2,000 rows once no row moves.
+    weights : how many times each row counts. Rows of weight 0 are labelled but not fitted.
+    seed, progress : fixes the starts and samples; is called with the share done.
+
+    Returns
+    -------
+    A `Clustering` with no empty cluster. Its objective is that sum, the inertia.
     """
     X = check_matrix(X)
     start = _check_options(init, n_clusters, X.shape[1], n_init, max_iter, tol)

@@ -1,4 +1,4 @@
-"""Lloyd's algorithm, and the drawing of the rows that it starts from."""
+"""Lloyd's algorithm, its seedings (random rows and greedy k-means++), and weighted samples of the rows."""
 
 from dataclasses import dataclass
 

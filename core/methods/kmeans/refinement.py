@@ -1,4 +1,4 @@
-"""The default search for k-means.
+"""The default search for k-means, and its swaps: merge two clusters, and use the freed centre elsewhere.
 
 1. Race k-means++ starts on a small weighted sample.
 2. Race the leaders again on ever larger samples, and try swaps on the winner while samples are small.

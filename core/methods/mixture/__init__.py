@@ -40,10 +40,23 @@ def gaussian_mixture(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Clustering:
-    """Model the rows as `n_clusters` Gaussians, or with None as the number that has the lowest BIC.
+    """Model the rows as `n_clusters` Gaussians, fitted by expectation-maximisation.
 
-    The fit starts from the labels in `init`, or else from k-means, and stops when the log-likelihood per
-    row, or every parameter, changes by less than `tol`. The objective is the negative log-likelihood.
+    Parameters
+    ----------
+    X, n_clusters : (rows, columns), and the count; None takes it from `init`, or else by BIC, up to 30.
+    covariance : "full" for one per cluster, "tied" for a shared one, or "diagonal".
+    init : a starting cluster for each row, from 0. None starts from k-means.
+    max_iter, tol : stop then, or once the log-likelihood per row, or every parameter, changes by under `tol`.
+    seed, progress : fixes the start and the search by BIC; is called with the share done.
+
+    Returns
+    -------
+    A `Clustering` whose `memberships` are probabilities. Its objective is the negative log-likelihood.
+
+    References
+    ----------
+    Dempster, Laird and Rubin (1977).
     """
     X = check_matrix(X)
     check_choice("covariance", covariance, get_args(Covariance))
@@ -83,7 +96,7 @@ def _labels_by_bic(
     sample = X[sample_rows(len(X), SEARCH_ROWS, rng)]
     rows_needed = X.shape[1] + 1 if covariance == "full" else 2
     most = count_distinct_rows(sample, enough=max(1, min(MOST_CLUSTERS, len(sample) // rows_needed)))
-    # The steps of ratings and flags are filled in, or a spike on each value would always pay for itself.
+    # Ratings and flags are jittered by their step, or a spike on each value would always pay for itself.
     sample += rng.uniform(-0.5, 0.5, sample.shape) * _column_scales(sample)[2]
     best = None
     for count in range(1, most + 1):
