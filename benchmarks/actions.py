@@ -12,43 +12,38 @@ from pathlib import Path
 
 from benchmarks.files import MATRICES, write_csv
 from benchmarks.timing import Row, watching
-from clusterlab.dashboard.analysis.compare import agreement, first_comparison
+from clusterlab.dashboard.analysis.answer import analyse
+from clusterlab.dashboard.analysis.comparison import agreement, first_comparison
 from clusterlab.dashboard.analysis.recipe import Recipe
-from clusterlab.dashboard.analysis.results import exported
 from clusterlab.dashboard.analysis.scores import all_scores
-from clusterlab.dashboard.analysis.summary import summarise
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.export import to_csv
-from clusterlab.dashboard.sharing.archive import to_bytes
-from clusterlab.dashboard.sharing.report import report
-from clusterlab.dashboard.sharing.saved import freeze
+from clusterlab.dashboard.report.html import report
+from clusterlab.dashboard.saved.archive import to_bytes
 
 
 def actions(file: Path) -> dict[str, Callable[[], object]]:
     workspace, recipe = Workspace(file.read_bytes(), file.name), Recipe()
 
-    def summary():
-        return summarise(workspace, workspace.analyse(recipe), {})
-
-    def frozen():
-        return freeze(workspace, workspace.analyse(recipe), {}, with_rows=False)
+    def answer():
+        return analyse(workspace, recipe)
 
     def compare():
-        runs = [workspace.analyse(run) for run in first_comparison(workspace.analyse(recipe))]
+        runs = [analyse(workspace, run) for run in first_comparison(analyse(workspace, recipe))]
         return [all_scores(run) for run in runs], agreement([run.clustering.labels for run in runs])
 
     return {
         "Read": lambda: workspace.table(recipe),
         "Prepare": lambda: workspace.features(recipe),
-        "Automatic answer": lambda: workspace.analyse(recipe),
-        "Another k": lambda: workspace.analyse(recipe.with_parameters(n_clusters=7)),
+        "Automatic answer": lambda: analyse(workspace, recipe),
+        "Another k": lambda: analyse(workspace, recipe.with_parameters(n_clusters=7)),
         "Sweep of k": lambda: workspace.sweep(recipe),
-        "Describe": summary,
+        "Describe": lambda: (answer().verdict, answer().names, answer().cards),
         "Compare four methods": compare,
-        "Export": lambda: to_csv(exported(workspace.analyse(recipe), summary().names)),
-        "Save": lambda: to_bytes(frozen()),
-        "Report": lambda: report(frozen().account),
-        "Apply": lambda: frozen().model.score(workspace.table(recipe), summary().names),
+        "Export": lambda: to_csv(answer().export()),
+        "Save": lambda: to_bytes(answer()),
+        "Report": lambda: report(answer()),
+        "Apply": lambda: answer().model.score(workspace.table(recipe), answer().names),
     }
 
 

@@ -9,8 +9,7 @@ from benchmarks.files import MATRICES
 from benchmarks.timing import Row, timed
 from clusterlab.core import kmeans, scale_columns
 from clusterlab.core.methods.guided import keep_share
-from clusterlab.dashboard.analysis.catalogue import AUTOMATIC, METHODS
-from clusterlab.dashboard.analysis.run import call
+from clusterlab.dashboard.analysis.methods import AUTOMATIC, METHODS
 from harness.measures import extra_megabytes
 
 
@@ -22,7 +21,7 @@ def run() -> Iterator[Row]:
             fits = []
             for X in (usual, large):
                 known = keep_share(np.array(kmeans(X, 5).labels), 0.1) if method.uses_labels else None
-                fits.append(partial(call, method, X, parameters, known=known))
+                fits.append(partial(method.fit, X, **parameters, known=known))
             (short, _), (seconds, result) = (timed(fit, budget=0.2) for fit in fits)
             sampled = f"; fitted on {result.sample_size:,} rows" if result.sample_size else ""
             yield Row(

@@ -12,8 +12,8 @@ from sklearn.preprocessing import scale
 
 from benchmarks.timing import Row, timed
 from clusterlab.core.methods.kmeans import kmeans
+from clusterlab.core.methods.kmeans.sweep import sweep_k
 from clusterlab.core.metrics.silhouette import SAMPLE_SIZE, silhouette
-from clusterlab.core.sweep import sweep_k
 from harness.matrices import SHAPES, make_matrix
 from harness.measures import extra_megabytes
 

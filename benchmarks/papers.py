@@ -13,7 +13,7 @@ from clusterlab.core.methods.guided import guided_kmeans, keep_share
 from clusterlab.core.methods.pca_weighted import pca_weighted_kmeans
 from clusterlab.core.metrics.external import adjusted_rand, normalized_mutual_information
 from clusterlab.core.metrics.internal import calinski_harabasz, davies_bouldin, laplacian_scores
-from clusterlab.core.reduction import reduce_attributes
+from clusterlab.core.projection import reduce_attributes
 from harness.matrices import among_noise, make_matrix
 from harness.measures import extra_megabytes
 

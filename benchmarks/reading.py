@@ -28,8 +28,8 @@ def _beside_polars(work: str, frame: pl.DataFrame, target_ratio: float | None = 
 
 def _messy(frame: pl.DataFrame) -> bytes:
     row = pl.int_range(pl.len())
-    late_gaps = pl.when((row < 0.9 * N_ROWS) | (row % 10_000 > 0)).then(pl.nth(1))
-    text = frame.with_columns(late_gaps).write_csv(separator=";", decimal_comma=True, null_value="n/a")
+    late_missing = pl.when((row < 0.9 * N_ROWS) | (row % 10_000 > 0)).then(pl.nth(1))
+    text = frame.with_columns(late_missing).write_csv(separator=";", decimal_comma=True, null_value="n/a")
     return f"Measurements\n\n{text}".encode()
 
 

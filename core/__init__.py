@@ -12,6 +12,7 @@ from .methods.gravitational import search_clusters
 from .methods.guided import guided_kmeans, keep_share
 from .methods.hierarchical import genie, hierarchical
 from .methods.kmeans import kmeans
+from .methods.kmeans.sweep import Sweep, sweep_k
 from .methods.mixture import gaussian_mixture
 from .methods.pca_weighted import pca_weighted_kmeans
 from .metrics.external import (
@@ -34,12 +35,10 @@ from .metrics.internal import (
     xie_beni,
 )
 from .metrics.silhouette import sampled_silhouettes, silhouette
-from .projection import pca
-from .reduction import reduce_attributes
+from .projection import pca, reduce_attributes
 from .result import Clustering
 from .scaling import scale_columns
 from .stability import cluster_stability
-from .sweep import Sweep, sweep_k
 from .uncertain import UncertainObjects
 
 __all__ = [

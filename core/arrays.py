@@ -45,3 +45,18 @@ def cluster_means(X: Floats, labels: Ints, n_clusters: int) -> Floats:
         sums += (labels[rows] == clusters).astype(np.float64) @ X[rows]
     means: Floats = sums / np.maximum(cluster_sizes(labels, n_clusters), 1)[:, None]
     return means
+
+
+def sample_by_cluster(labels: Ints, size: int) -> tuple[Ints, Floats]:
+    """About `size` rows, in order, and how many rows each stands for. Small clusters are kept in it.
+
+    Each row has a fixed lottery number, so the sample barely changes when the clusters do.
+    Rows below -1 are never drawn.
+    """
+    counts = np.bincount(labels + 2, minlength=2)
+    least = size / (4 * len(counts))
+    chance = np.minimum(1, np.maximum(size / max(counts[1:].sum(), 1), least / np.maximum(counts, 1)))
+    chance[0] = 0
+    lottery = np.random.default_rng(0).random(len(labels), dtype=np.float32)
+    rows = np.flatnonzero(lottery < chance.astype(np.float32)[labels + 2])
+    return rows, 1 / chance[labels[rows] + 2]

@@ -81,14 +81,18 @@ class Clustering:
         If both it and the fitted X are DataFrames, columns match by name and extra ones are ignored.
         Otherwise they match by position.
         """
-        given = column_names(X)
-        if self.columns is not None and given is not None and given != self.columns:
-            if lacking := [name for name in self.columns if given.count(name) != 1]:
-                raise InputError(
-                    f"X must have one column of each name that the fit had, such as {lacking[:5]}"
-                )
-            X = cast(Any, X)[list(self.columns)]
+        if self._column_order(X) is not None:
+            X = cast(Any, X)[list(self.columns or ())]
         return self.rule.assign(check_matrix(X, n_columns=self.centers.shape[1]))
+
+    def _column_order(self, X: object) -> list[int] | None:
+        """Where X has each of the fit's columns. None if they are in place, or have no names."""
+        given = column_names(X)
+        if self.columns is None or given is None or given == self.columns:
+            return None
+        if lacking := [name for name in self.columns if given.count(name) != 1]:
+            raise InputError(f"X must have one column of each name that the fit had, such as {lacking[:5]}")
+        return [given.index(name) for name in self.columns]
 
     def numbered_by_size(self) -> Self:
         """The same clustering with the largest cluster first. Equal sizes go by their centres."""
@@ -110,7 +114,8 @@ Result = TypeVar("Result", bound=Clustering)
 
 
 def column_names(X: object) -> tuple[Hashable, ...] | None:
-    return tuple(X.columns) if hasattr(X, "columns") else None
+    names = getattr(X, "columns", None)
+    return None if names is None else tuple(names)
 
 
 def remembers_columns(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -1,6 +1,7 @@
 """Objects whose values are known only up to an error, and the rule and result types that accept them."""
 
 from abc import abstractmethod
+from collections.abc import Hashable
 from dataclasses import dataclass, fields
 from typing import Self
 
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from .arrays import Flags, Floats, Ints
 from .checks import InputError, check_matrix
-from .result import Clustering
+from .result import Clustering, column_names
 from .rules import Rule
 
 
@@ -24,6 +25,7 @@ class UncertainObjects:
     values, variances : (objects, columns): the centroids, and the squared standard error of each value.
     spreads : per object, the expected squared distance from its centroid.
     samples, owners, weights : None, or all samples in object order, their objects, and their shares of those.
+    columns : their names, if the values were a DataFrame.
     """
 
     values: Floats
@@ -32,10 +34,11 @@ class UncertainObjects:
     samples: Floats | None = None
     owners: Ints | None = None
     weights: Floats | None = None
+    columns: tuple[Hashable, ...] | None = None
 
     def __post_init__(self) -> None:
         for item in fields(self):
-            if (value := getattr(self, item.name)) is not None:
+            if isinstance(value := getattr(self, item.name), np.ndarray):
                 frozen = value.view()
                 frozen.flags.writeable = False
                 object.__setattr__(self, item.name, frozen)
@@ -69,7 +72,10 @@ class UncertainObjects:
             sds[~reported[:, column], column] = np.median(known) if len(known) else 0
         variances = np.where(missing, 0, check_matrix(sds) ** 2)
         return cls(
-            _mean_imputed(filled, missing), np.where(missing, np.inf, variances), variances.sum(axis=1)
+            _mean_imputed(filled, missing),
+            np.where(missing, np.inf, variances),
+            variances.sum(axis=1),
+            columns=column_names(values),
         )
 
     @classmethod
@@ -125,7 +131,7 @@ class UncertainObjects:
         pooled = (freedom * variances).sum(axis=0) / np.maximum(freedom.sum(axis=0), 1)
         variances = np.where(freedom > 0, variances, pooled) / (np.maximum(counts, 1) if of_the_mean else 1)
         variances[counts == 0] = np.inf
-        return cls(values, variances, squares.sum(axis=1), samples, owners, shares)
+        return cls(values, variances, squares.sum(axis=1), samples, owners, shares, column_names(rows))
 
     def take(self, rows: Ints | Flags | slice) -> Self:
         """Some of the objects, in the order given. They may repeat."""
@@ -169,6 +175,8 @@ class UncertainClustering(Clustering):
     def predict(self, X: UncertainObjects | ArrayLike) -> Ints:
         if not isinstance(X, UncertainObjects):
             return super().predict(X)
+        if (order := self._column_order(X)) is not None:
+            X = UncertainObjects(X.values[:, order], X.variances[:, order], X.spreads)
         values = check_matrix(X.values, n_columns=self.centers.shape[1])
         if isinstance(self.rule, UncertainRule):
             return self.rule.assign_objects(X)[0]

@@ -1,8 +1,7 @@
 """The dashboard's entry point: navigation only."""
 
 import sys
-from importlib.machinery import ModuleSpec
-from importlib.util import module_from_spec
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
 import streamlit as st
@@ -11,8 +10,10 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # The checkout is the package, whatever its folder is called and whether or not it was installed.
 if "clusterlab" not in sys.modules:
-    package = module_from_spec(ModuleSpec("clusterlab", None, is_package=True))
-    package.__path__ = [str(ROOT)]
+    spec = spec_from_file_location("clusterlab", ROOT / "__init__.py")
+    assert spec is not None
+    assert spec.loader is not None
+    spec.loader.exec_module(package := module_from_spec(spec))
     sys.modules.setdefault("clusterlab", package)
 
 from clusterlab.dashboard.ui import frame  # noqa: E402

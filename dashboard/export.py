@@ -6,18 +6,23 @@ written as XML by polars and put into its sheet.
 
 import io
 import zipfile
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import BinaryIO
 
+import numpy as np
 import polars as pl
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
 
+from clusterlab.core.arrays import Flags, Floats, Ints
 from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.preprocessing.features import LEFT_OUT, Features
 from clusterlab.dashboard.reading.blocks import by_position
 from clusterlab.dashboard.reading.table import ReadOptions, Table
 from clusterlab.dashboard.reading.values import NUMBER, Mark, fits
 
+NOISE_NAME = "Noise"
 _STARTS_A_FORMULA = r"^(?:\s*[-+=@＝＋－＠]|[\t\r])"
 _ONLY_SIGNS = r"^[-+]+$"
 
@@ -30,6 +35,51 @@ _EXACT_WHOLE = 10**15  # Excel keeps 15 digits
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"} | {
     chr(code): f"_x{code:04X}_" for code in (*range(9), *range(11, 32), 0xFFFE, 0xFFFF)
 }
+
+
+def cluster_numbers(row_labels: Ints) -> pl.Series:
+    """Clusters as users see them: from 1, with 0 for noise, and none for a row that was left out."""
+    return pl.Series("cluster", row_labels + 1, dtype=pl.Int32).replace(LEFT_OUT + 1, None)
+
+
+def result_columns(
+    features: Features,
+    labels: Ints,
+    names: Sequence[str],
+    memberships: Floats | None,
+    flags: Mapping[str, Flags | None],
+) -> pl.DataFrame:
+    """One row per table row. `labels`, `memberships` and the named `flags` are per matrix row."""
+    cluster = cluster_numbers(features.row_labels(labels))
+    columns = [cluster, pl.Series("cluster_name", [NOISE_NAME, *names]).gather(cluster)]
+    objects = pl.Series(features.object_of_row).replace(-1, None)
+    if memberships is not None:
+        for number, shares in enumerate(memberships.T, start=1):
+            columns.append(
+                pl.Series(f"membership_{number}", shares, dtype=pl.Float64).round(4).gather(objects)
+            )
+    notes = {
+        "missing value imputed": features.imputed,
+        "unusual value": features.clipped,
+        "unseen category": features.unseen,
+        **{
+            note: np.append(flag, False)[features.object_of_row]
+            for note, flag in flags.items()
+            if flag is not None
+        },
+    }
+    return pl.DataFrame([*columns, _notes(features.left_out, notes).alias("cluster_note")])
+
+
+def _notes(left_out: pl.Series, flags: Mapping[str, Flags]) -> pl.Series:
+    # Each set of flags is a number, so the sentences are made once and not once per row.
+    codes = np.sum([flag.astype(np.uint8) << bit for bit, flag in enumerate(flags.values())], axis=0)
+    sentences = [
+        "; ".join(note for bit, note in enumerate(flags) if code >> bit & 1) or None
+        for code in range(1 << len(flags))
+    ]
+    reasons = "left out: " + left_out.cast(pl.String)
+    return reasons.fill_null(pl.Series(sentences, dtype=pl.String).gather(codes))
 
 
 def with_results(table: Table, added: pl.DataFrame) -> pl.DataFrame:

@@ -13,10 +13,10 @@ Maker = Callable[[Generator, int], Groups]
 
 
 def planted(make: Maker, n_rows: int, seed: int, noise_columns: int = 0) -> tuple[np.ndarray, np.ndarray]:
-    """The z-scored rows in random order, and their groups. Rows added by `with_strays` are in group -1."""
+    """The z-scored rows in random order, and their groups. Rows added by `with_outliers` are in group -1."""
     rng = np.random.default_rng(seed)
     groups = make(rng, n_rows)
-    numbers = np.arange(len(groups)) - getattr(make, "has_strays", False)
+    numbers = np.arange(len(groups)) - getattr(make, "has_outliers", False)
     classes = np.repeat(numbers, [len(group) for group in groups])
     X = np.column_stack([np.concatenate(groups), rng.standard_normal((len(classes), noise_columns))])
     order = rng.permutation(len(X))
@@ -68,17 +68,17 @@ def blobs(count: int, n_columns: int, apart: float, *, uneven: float = 1, stretc
     return make
 
 
-def with_strays(make: Maker, share: float, reach: float = 1) -> Maker:
+def with_outliers(make: Maker, share: float, reach: float = 1) -> Maker:
     """The same groups among rows spread evenly over `reach` times their range."""
 
-    def make_with_strays(rng: Generator, n: int) -> Groups:
+    def make_with_outliers(rng: Generator, n: int) -> Groups:
         groups = make(rng, n)
         low, high = np.concatenate(groups).min(axis=0), np.concatenate(groups).max(axis=0)
         margin = (reach - 1) * (high - low) / 2
         return [_box(rng, max(2, int(share * n)), low - margin, high + margin), *groups]
 
-    make_with_strays.has_strays = True
-    return make_with_strays
+    make_with_outliers.has_outliers = True
+    return make_with_outliers
 
 
 def moons(rng: Generator, n: int, blur: float = 0.06) -> Groups:
@@ -145,7 +145,7 @@ CLEAR: dict[str, Maker] = {
     "uneven blobs": blobs(4, 3, 8, uneven=10),
     "stretched blobs": blobs(4, 3, 6, stretch=5),
     "skewed groups": skewed_groups,
-    "blobs and far rows": with_strays(blobs(3, 3, 8), 0.004, reach=15),
+    "blobs and far rows": with_outliers(blobs(3, 3, 8), 0.004, reach=15),
     "moons": moons,
     "rings": rings,
     "spirals": spirals,
@@ -160,9 +160,9 @@ HARD: dict[str, Maker] = {
     "20 blobs": blobs(20, 2, 5),
     "50 blobs": blobs(50, 2, 5.5),
     "15 stretched blobs": blobs(15, 2, 3.5, stretch=2.5),
-    "blobs among strays": with_strays(blobs(6, 2, 7, stretch=3), 0.25),
-    "moons among strays": with_strays(moons, 0.2),
-    "rings and far rows": with_strays(rings, 0.02, reach=3),
+    "blobs among outliers": with_outliers(blobs(6, 2, 7, stretch=3), 0.25),
+    "moons among outliers": with_outliers(moons, 0.2),
+    "rings and far rows": with_outliers(rings, 0.02, reach=3),
     "blurred moons": lambda rng, n: moons(rng, n, 0.13),
     "4 rings": lambda rng, n: rings(rng, n, 4),
     "3 spirals": lambda rng, n: spirals(rng, n, 3, 1),

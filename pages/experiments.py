@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from clusterlab.dashboard.ui import experimenting
+from clusterlab.dashboard.ui.parts import experiments
 
 st.title("Experiments", anchor=False)
 st.caption("Rerun a paper's experiments and see which of its claims hold, or set up your own.")
 
-if preset := experimenting.choose():
-    experimenting.introduce(preset)
-    with experimenting.running(preset) as runs:
-        experimenting.claims(preset, runs)
+if preset := experiments.choose():
+    experiments.introduce(preset)
+    with experiments.running(preset) as runs:
+        experiments.claims(preset, runs)
         if runs is not None:
-            experimenting.measurements(preset, runs)
-        experimenting.departures(preset)
+            experiments.measurements(preset, runs)
+        experiments.departures(preset)
 else:
-    experimenting.your_own()
+    experiments.your_own()

@@ -2,29 +2,30 @@
 
 import streamlit as st
 
-from clusterlab.dashboard.ui import frame, preparing, source, state
+from clusterlab.dashboard.ui import frame, source, state
+from clusterlab.dashboard.ui.parts import prepare
 
 workspace = source.require_table("Prepare", "See how the file was read, and choose which columns count.")
 recipe = state.session().recipe
 
 st.header("How it was read", anchor=False)
 receipt = st.container(gap="xxsmall")
-preparing.reading_controls(workspace, recipe)
+prepare.reading_controls(workspace, recipe)
 with receipt:
-    preparing.show_receipt(workspace, recipe)
-preparing.preview(workspace, recipe)
+    prepare.show_receipt(workspace, recipe)
+prepare.preview(workspace, recipe)
 
 st.header("Columns", anchor=False)
 st.caption(
     "Only features form the clusters. Double-click a role, a weight or an error's column to change it."
 )
-preparing.column_editor(workspace, recipe)
+prepare.column_editor(workspace, recipe)
 
 controls, done = st.columns(2, gap="large")
 with controls:
     st.header("Preparation", anchor=False)
-    preparing.preparation_controls(recipe.preparation)
+    prepare.preparation_controls(recipe.preparation)
 with done:
     st.header("What was done", anchor=False)
-    preparing.outcome(workspace, recipe)
+    prepare.outcome(workspace, recipe)
 st.page_link(frame.page("cluster"), label="See the clusters", icon=":material/arrow_forward:")

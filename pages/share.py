@@ -4,54 +4,39 @@ from functools import partial
 
 import streamlit as st
 
-from clusterlab.dashboard.sharing.saved import stored_model
-from clusterlab.dashboard.ui import answer, linking, naming, scoring, sending, show, source, state
-from clusterlab.dashboard.ui.text import note
-from clusterlab.dashboard.ui.work import working
+from clusterlab.dashboard.analysis.answer import Analysis
+from clusterlab.dashboard.ui import result_view, show, source, state
+from clusterlab.dashboard.ui.parts import new_rows, share
 
 session = state.session()
-workspace, saved = session.workspace, session.saved
 st.title("Share", anchor=False)
-
-if saved is not None:
-    live, account = None, saved.account
-elif workspace is not None:
-    analysis = answer.analyse(workspace, session.recipe)
-    live = sending.Live(workspace, analysis, dict(naming.edits_of(analysis)))
-    with working("Testing each cluster") as progress:
-        account = live.account(with_rows=False, progress=progress)
+if session.saved is not None:
+    summary = session.saved
+elif session.workspace is not None:
+    summary = result_view.tested(result_view.worked_out(session.workspace, session.recipe))
 else:
-    sending.overview()
+    share.overview()
     source.chooser()
     st.stop()
-note(f"{account.summary.source} · {account.summary.finding.headline}. {account.summary.finding.choice}")
+analysis = summary if isinstance(summary, Analysis) else None
+show.note(f"{summary.source} · {summary.verdict.headline}. {summary.verdict.choice}")
 
-cards = st.grid(2 if live is None else 3, min_column_width=280)
+cards = st.grid(2 if analysis is None else 3, min_column_width=280)
 card = partial(cards.container, border=True, height="stretch", gap="xsmall")
 with card():
-    sending.report_card(account, live)
-if live is not None:
+    share.report_card(summary)
+if analysis is not None:
     with card():
-        linking.link_card(live)
-    with card():
-        sending.save_card(live)
-elif saved is not None:
-    with card():
-        sending.save_again_card(saved)
-linking.own_links()
-if live is not None and session.sample is not None:
-    linking.sample_address(session.sample, live)
+        share.link_card(analysis)
+with card():
+    share.save_card(summary)
+share.own_links()
+if analysis is not None and session.sample is not None:
+    share.sample_address(session.sample, analysis)
 
 st.header("Score new rows", anchor=False)
-if live is not None:
-    scoring.new_rows(
-        partial(stored_model, live.workspace, live.analysis),
-        live.account(with_rows=True).summary,
-        live.analysis,
-    )
-elif saved is not None and saved.model is not None:
-    model = saved.model
-    scoring.new_rows(lambda: model, account.summary, None)
+if analysis is not None or summary.model is not None:
+    new_rows.scoring(summary)
 else:
     st.caption("This copy holds summaries and no model. To score new rows, ask its author for a saved file.")
 
@@ -59,8 +44,8 @@ st.header("For a paper", anchor=False)
 show.tabs(
     "for-a-paper",
     {
-        "Methods paragraph": partial(sending.paragraph, account),
-        **({} if live is None else {"Python script": partial(sending.script, live)}),
-        "Charts": sending.chart_format,
+        "Methods paragraph": partial(share.paragraph, summary),
+        **({} if analysis is None else {"Python script": partial(share.script, analysis)}),
+        "Charts": share.chart_format,
     },
 )

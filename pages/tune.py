@@ -2,24 +2,24 @@
 
 import streamlit as st
 
-from clusterlab.dashboard.analysis.catalogue import find_method
-from clusterlab.dashboard.analysis.summary import finding_of
-from clusterlab.dashboard.analysis.tuning import try_analysis
+from clusterlab.dashboard.analysis.comparison import try_analysis
+from clusterlab.dashboard.analysis.methods import find_method
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.ui import controls, map_view, naming, show, source, summary_view, tuning
-from clusterlab.dashboard.ui.text import literal
-from clusterlab.dashboard.ui.work import working
+from clusterlab.dashboard.ui import controls, map_view, result_view, show, source
+from clusterlab.dashboard.ui.parts import tune
+from clusterlab.dashboard.ui.progress import working
+from clusterlab.dashboard.ui.show import literal
 
 workspace = source.require_table("Tune", "Pick a method, move its settings, and see what they do.")
-recipe = tuning.draft(workspace)
+recipe = tune.draft(workspace)
 method = find_method(recipe.method)
 workspace.features(recipe)
 
 left, right = st.columns([1, 3], gap="large")
 with left:
-    controls.choose_method(recipe, tuning.set_draft)
+    controls.choose_method(recipe, tune.set_draft)
     st.caption(method.summary)
-    controls.settings(recipe, tuning.set_draft, "tune")
+    controls.settings(recipe, tune.set_draft, "tune")
 
 with right:
     with working("Clustering") as progress:
@@ -29,15 +29,14 @@ with right:
             raise analysis
         st.info(literal(str(analysis)))
         view = map_view.choose_view(workspace, recipe)
-        tuning.name_rows(workspace, recipe, tuning.unlabelled_map(workspace, recipe, view))
+        tune.name_rows(workspace, recipe, tune.unlabelled_map(workspace, recipe, view))
         st.stop()
-    names = naming.names_of(workspace, analysis)
-    summary_view.verdict(finding_of(workspace, analysis))
+    result_view.verdict(analysis.verdict)
     view = map_view.choose_view(workspace, recipe, analysis.clustering.feature_weights)
-    picked = map_view.clusters_on_map(workspace, analysis, names, view)
+    picked = map_view.clusters_on_map(analysis, view)
     if method.uses_labels:
-        tuning.name_rows(workspace, recipe, picked)
-    tuning.keep(analysis)
+        tune.name_rows(workspace, recipe, picked)
+    tune.keep(analysis)
 
-map_view.lassoed(workspace, analysis, names, picked)
-show.tabs(f"tune-{method.key}", tuning.closer_looks(workspace, analysis, names))
+map_view.lassoed(analysis, picked)
+show.tabs(f"tune-{method.key}", tune.closer_looks(analysis))

@@ -4,19 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from clusterlab.dashboard.analysis.summary import finding_of
-from clusterlab.dashboard.ui import (
-    answer,
-    details,
-    map_view,
-    naming,
-    show,
-    simulating,
-    source,
-    state,
-    summary_view,
-    uncertainty,
-)
+from clusterlab.dashboard.charts import bars
+from clusterlab.dashboard.ui import map_view, result_view, show, source, state
+from clusterlab.dashboard.ui.parts import uncertainty
 
 st.title("Uncertainty", anchor=False)
 workspace, recipe = state.session().workspace, state.session().recipe
@@ -30,7 +20,7 @@ task = state.remembered(
     label_visibility="collapsed",
 )
 if task == "Simulate":
-    simulating.generator()
+    uncertainty.generator()
     st.stop()
 if workspace is None:
     st.markdown(uncertainty.FORMS)
@@ -46,31 +36,30 @@ top = st.container()
 toolbar = st.container(horizontal=True, vertical_alignment="bottom")
 with toolbar:
     recipe = uncertainty.choose_method(workspace, recipe)
-    answer.choose_k(recipe)
-    answer.choose_columns(workspace, recipe)
-analysis = answer.analyse(workspace, recipe)
-names = naming.names_of(workspace, analysis)
+    result_view.choose_k(recipe)
+    result_view.choose_columns(workspace, recipe)
+analysis = result_view.worked_out(workspace, recipe)
 with top:
-    summary_view.verdict(finding_of(workspace, analysis))
+    result_view.verdict(analysis.verdict)
 
 picture, side = st.columns([2, 1], gap="medium")
 with picture:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         view = map_view.choose_view(workspace, recipe, flat_features=True)
         marks = uncertainty.choose_marks(objects)
-    picked = map_view.clusters_on_map(workspace, analysis, names, view, marks=marks)
+    picked = map_view.clusters_on_map(analysis, view, marks=marks)
 with side:
-    summary_view.sizes(analysis.sizes, analysis.n_noise)
+    show.chart(bars.size_bars(analysis.sizes, analysis.n_noise), "Rows per cluster")
     with st.container(horizontal=True):
-        answer.downloads(workspace, analysis)
-map_view.lassoed(workspace, analysis, names, picked)
+        result_view.downloads(analysis)
+map_view.lassoed(analysis, picked)
 
 show.tabs(
     "with-errors",
     {
-        "With and without the errors": partial(uncertainty.with_and_without, workspace, analysis, view),
-        "In doubt": partial(uncertainty.doubts, workspace, analysis, names),
-        "Probabilities": partial(uncertainty.probabilities, workspace, analysis, names),
-        "Scores": partial(details.scores, workspace, analysis),
+        "With and without the errors": partial(uncertainty.with_and_without, analysis, view),
+        "In doubt": partial(uncertainty.doubts, analysis),
+        "Probabilities": partial(uncertainty.probabilities, analysis),
+        "Scores": partial(map_view.scores, analysis),
     },
 )

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from clusterlab.dashboard.analysis.answer import analyse
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.workspace import Workspace
 
@@ -49,6 +50,5 @@ def workspace_of(table, name="table.csv"):
     return Workspace(table.write_csv().encode(), name)
 
 
-def analyse(table, method="kmeans", **parameters):
-    workspace = workspace_of(table)
-    return workspace, workspace.analyse(Recipe(method=method, parameters=parameters))
+def analysed(table, method="kmeans", **parameters):
+    return analyse(workspace_of(table), Recipe(method=method, parameters=parameters))

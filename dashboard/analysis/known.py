@@ -22,13 +22,9 @@ class Classes:
     names: tuple[str, ...]
 
 
-def column_with_role(features: Features, role: str) -> str | None:
-    return next((name for name, assignment in features.roles.items() if assignment.role == role), None)
-
-
 def known_classes(features: Features) -> Classes | None:
     """The class column, if there is one with a workable number of classes."""
-    column = column_with_role(features, "class")
+    column = features.column_with_role("class")
     if column is None:
         return None
     values = features.values[column]

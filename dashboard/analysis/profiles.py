@@ -11,9 +11,7 @@ from clusterlab.dashboard.preprocessing.features import Features
 from clusterlab.dashboard.reading.table import Table
 
 MOST_LEVELS = 12
-MOST_DISTINCT_CODES = (
-    12  # a describing column of numbers with more values than this is summarised as a number
-)
+MOST_DISTINCT_CODES = 12  # a describing code with more values is not listed
 
 
 @dataclass(frozen=True)
@@ -40,10 +38,13 @@ class CategoryProfile:
     shares: tuple[tuple[float, ...], ...]  # the same per cluster
 
 
+Profile = NumberProfile | CategoryProfile
+
+
 def profile_columns(
     table: Table, features: Features, labels: Ints, row_labels: Ints, n_clusters: int
-) -> tuple[tuple[NumberProfile, ...], tuple[CategoryProfile, ...]]:
-    """Profiles of the features and the describing columns, each kind in the table's order."""
+) -> tuple[Profile, ...]:
+    """Profiles of the features and the describing columns, the numbers first."""
     as_numbers, as_categories = [], []
     for name, assignment in features.roles.items():
         kind, values = table.columns[name].kind, features.values[name]
@@ -56,7 +57,7 @@ def profile_columns(
         elif kind == "text" and assignment.role == "feature":
             as_categories.append(name)
     numbers = _number_profiles(table, features, as_numbers, labels, row_labels, n_clusters)
-    return numbers, tuple(_category_profile(features, name, row_labels, n_clusters) for name in as_categories)
+    return *numbers, *(_category_profile(features, name, row_labels, n_clusters) for name in as_categories)
 
 
 def _names_things(features: Features, name: str) -> bool:
@@ -99,8 +100,8 @@ def _number_profiles(
             mean=float(mean[i]),
             median=float(median[i]),
             spread=float(spread[i]),
-            means=_with_gaps(means[:, i]),
-            medians=_with_gaps(medians[:, i]),
+            means=_or_none(means[:, i]),
+            medians=_or_none(medians[:, i]),
         )
         profiles.append(profile)
     return tuple(profiles)
@@ -120,7 +121,7 @@ def _by_cluster(grouped: Floats, n_clusters: int) -> Floats:
     return ordered[:-1]
 
 
-def _with_gaps(values: Floats) -> tuple[float | None, ...]:
+def _or_none(values: Floats) -> tuple[float | None, ...]:
     return tuple(None if np.isnan(value) else value for value in values.tolist())
 
 

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+import numpy as np
+
 from clusterlab.dashboard.preprocessing.preparation import Preparation
 from clusterlab.dashboard.reading.table import ReadOptions
 
@@ -14,14 +16,22 @@ Value = bool | int | float | str
 
 @dataclass(frozen=True)
 class Recipe:
-    """Plain data. Pages, the command and saved files all run one of these through the same code."""
+    """Every choice, as plain data. Pages, programs and the command all run one through the same code.
+
+    Parameters
+    ----------
+    reading, preparation : how the file is read, and how its columns become a matrix.
+    method, parameters : one that `clusterlab methods` lists, and the settings that leave their default.
+    seed : the same seed gives the same result.
+    marked : names given to some table rows, counted from 0, which guide the method "guided".
+    """
 
     reading: ReadOptions = field(default_factory=ReadOptions)
     preparation: Preparation = field(default_factory=Preparation)
     method: str = "auto"
-    parameters: Mapping[str, Value] = field(default_factory=dict)  # only those that leave their default
+    parameters: Mapping[str, Value] = field(default_factory=dict)
     seed: int = 0
-    marked: Mapping[str, tuple[int, ...]] = field(default_factory=dict)  # a name -> table rows, from 0
+    marked: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
 
     def with_parameters(self, **changes: Value | None) -> Self:
         """None puts a parameter back to its default."""
@@ -37,4 +47,8 @@ class Recipe:
 
 def fingerprint(*parts: object) -> str:
     """A key that is equal exactly when the plain data in `parts` is."""
-    return hashlib.sha256(json.dumps(parts, default=vars, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(parts, default=_plain, sort_keys=True).encode()).hexdigest()
+
+
+def _plain(part: object) -> object:
+    return part.item() if isinstance(part, np.generic) else vars(part)

@@ -1,19 +1,24 @@
 """The metrics of an analysis, each with its one-line meaning.
 
 Internal metrics are taken in the prepared matrix, whatever weights a method gave the columns, so that
-runs can be set side by side. Noise rows are left out of them, and count as wrong against a known class.
+runs can be set side by side. Noise rows are left out of them.
 """
+
+from __future__ import annotations
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from clusterlab import core
 from clusterlab.core.arrays import Ints
 from clusterlab.dashboard.analysis.known import known_classes
-from clusterlab.dashboard.analysis.run import Analysis
+
+if TYPE_CHECKING:
+    from clusterlab.dashboard.analysis.answer import Analysis
 
 MEANINGS = {
     "Silhouette": "How much nearer rows are to their own cluster than to the next. 1 is the best.",
@@ -54,7 +59,7 @@ def silhouettes(analysis: Analysis) -> Silhouettes:
 def all_scores(analysis: Analysis, hidden: Ints | None = None) -> dict[str, float]:
     """Every metric that applies. Rows labelled in `hidden` are not scored against the classes."""
     X, result = analysis.features.matrix, analysis.clustering
-    mean = silhouettes(analysis).mean
+    mean = analysis.silhouettes.mean
     scores = {
         "Silhouette": math.nan if mean is None else mean,
         "Davies-Bouldin": core.davies_bouldin(X, result.labels),

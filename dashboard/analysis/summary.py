@@ -1,59 +1,75 @@
-"""An analysis as its reader sees it, in plain data: what pages, reports, links and saved files all show."""
+"""What is told about a set of clusters. It is all that an analysis without its rows consists of."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field, replace
+from datetime import date
 
-from clusterlab.core.arrays import Progress, no_progress
-from clusterlab.dashboard.analysis.cards import Card, make_cards
-from clusterlab.dashboard.analysis.describe import Description, describe
-from clusterlab.dashboard.analysis.profiles import CategoryProfile, NumberProfile
-from clusterlab.dashboard.analysis.rows import name_objects
-from clusterlab.dashboard.analysis.run import Analysis
-from clusterlab.dashboard.analysis.trust import Finding, find
-from clusterlab.dashboard.analysis.workspace import Workspace
+from clusterlab.dashboard.analysis.cards import Card
+from clusterlab.dashboard.analysis.naming import MOST_NAME_LENGTH, distinct
+from clusterlab.dashboard.analysis.profiles import CategoryProfile, NumberProfile, Profile
+from clusterlab.dashboard.analysis.recipe import Recipe
+from clusterlab.dashboard.analysis.verdict import Verdict
+from clusterlab.dashboard.analysis.views import Bubbles
+from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.scoring.cells import LEAST_ROWS
+from clusterlab.dashboard.scoring.model import Model
 
 
-@dataclass(frozen=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Summary:
     source: str  # the file's name
+    made: date
+    release: str
     n_rows: int
     n_noise: int
     n_left_out: int
-    finding: Finding
-    names: tuple[str, ...]
-    sizes: tuple[int, ...]
+    sizes: tuple[int, ...]  # table rows per cluster
+    verdict: Verdict
+    suggested_names: tuple[str, ...]
     cards: tuple[Card, ...]  # of the largest clusters
-    numbers: tuple[NumberProfile, ...]
-    categories: tuple[CategoryProfile, ...]
+    profiles: tuple[Profile, ...]
+    bubbles: Bubbles
+    receipt: tuple[str, ...]  # how the file was read
+    steps: tuple[str, ...]  # how it was prepared
+    methods: str  # a paragraph for a paper
+    recipe: Recipe | None = None  # a link has neither this nor a model
+    model: Model | None = None
+    renamed: dict[int, str] = field(default_factory=dict)
 
+    @property
+    def given_names(self) -> dict[int, str]:
+        """By cluster, as they were typed."""
+        return self.renamed
 
-def finding_of(workspace: Workspace, analysis: Analysis) -> Finding:
-    return workspace.remember(lambda: find(analysis), "finding", analysis.key)
+    def rename(self, cluster: int, name: str) -> None:
+        """An empty name brings back the suggested one."""
+        self.renamed[cluster] = name[:MOST_NAME_LENGTH]
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return distinct(self.suggested_names, self.given_names)
 
-def description_of(workspace: Workspace, analysis: Analysis) -> Description:
-    return workspace.remember(lambda: describe(analysis), "description", analysis.key)
+    @property
+    def numbered_names(self) -> list[str]:
+        """As charts show them."""
+        return [f"{cluster} · {name}" for cluster, name in enumerate(self.names, start=1)]
 
+    @property
+    def numbers(self) -> list[NumberProfile]:
+        return [profile for profile in self.profiles if isinstance(profile, NumberProfile)]
 
-def summarise(
-    workspace: Workspace, analysis: Analysis, edits: Mapping[int, str], progress: Progress = no_progress
-) -> Summary:
-    """`edits` are the names that the user gave to clusters."""
-    description = description_of(workspace, analysis)
-    name_rows = partial(name_objects, workspace, analysis.recipe)
-    cards = workspace.remember(
-        lambda: make_cards(analysis, description, name_rows, progress), "cards", analysis.key
-    )
-    return Summary(
-        source=workspace.name,
-        n_rows=analysis.table.n_rows,
-        n_noise=analysis.n_noise,
-        n_left_out=analysis.n_left_out,
-        finding=finding_of(workspace, analysis),
-        names=description.names(edits),
-        sizes=analysis.sizes,
-        cards=cards,
-        numbers=description.numbers,
-        categories=description.categories,
-    )
+    @property
+    def categories(self) -> list[CategoryProfile]:
+        return [profile for profile in self.profiles if isinstance(profile, CategoryProfile)]
+
+    def scoring_model(self) -> Model:
+        if self.model is None:
+            raise UserError(
+                "This copy holds summaries and no model. To score new rows, ask its author for a saved file, "
+                f"with its data if no cluster has {LEAST_ROWS} rows."
+            )
+        return self.model
+
+    def without_rows(self, *, with_model: bool = False) -> "Summary":
+        """What may be sent to someone who is not to see the rows."""
+        is_safe = with_model and self.model is not None and self.model.agreement is not None
+        return replace(self) if is_safe else replace(self, recipe=None, model=None)

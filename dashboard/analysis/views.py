@@ -9,22 +9,32 @@ from clusterlab.core import pca
 from clusterlab.core.arrays import Flags, Floats, Ints, sample_rows
 from clusterlab.core.projection import Projection
 from clusterlab.dashboard.analysis.recipe import Recipe
-from clusterlab.dashboard.analysis.rows import column_values, first_rows
 from clusterlab.dashboard.analysis.workspace import Workspace, matrix_key
 from clusterlab.dashboard.preprocessing.encoders import NumberEncoder
 from clusterlab.dashboard.preprocessing.features import Features
+from clusterlab.dashboard.scoring.cells import LEAST_ROWS, cells_of, top_coded
 
 PCA_CELLS = 2_000_000
+N_BUBBLES = 150  # about as many in a large table
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    positions: Floats  # per matrix row; NaN where a shown column has a gap
+    positions: Floats  # per matrix row; NaN where a shown column is missing
     titles: tuple[str, ...]
     log_axes: tuple[bool, ...]
-    ranges: tuple[tuple[float, float] | None, ...]  # set where unusual rows would squeeze the others
+    ranges: tuple[tuple[float, float] | None, ...]  # set where outliers would squeeze the others
     columns: tuple[str, ...] = ()  # empty for principal components
     projection: Projection | None = None
+
+
+@dataclass(frozen=True)
+class Bubbles:
+    """A map without rows: each mark is the mean of several neighbouring rows of one cluster."""
+
+    titles: tuple[str, str]
+    log_axes: tuple[bool, bool]
+    marks: tuple[tuple[int, int, float, float], ...]  # cluster, rows, x, y
 
 
 def drawable_columns(features: Features) -> list[str]:
@@ -69,8 +79,8 @@ def _on_components(features: Features, unused: list[int]) -> View:
 
 def _on_columns(features: Features, columns: Sequence[str]) -> View:
     logged = {e.column for e in features.fitted.encoders if isinstance(e, NumberEncoder) and e.log_knee}
-    usual = ~features.clipped[first_rows(features)]
-    axes = [column_values(features, column) for column in columns]
+    usual = ~features.clipped[features.first_rows()]
+    axes = [features.numbers(column) for column in columns]
     log_axes = [name in logged and not (axis <= 0).any() for name, axis in zip(columns, axes, strict=True)]
     ranges = [
         None if usual.all() else _range(axis, usual, log) for axis, log in zip(axes, log_axes, strict=True)
@@ -99,6 +109,23 @@ def with_fixed_ranges(view: View) -> View:
     everything = np.ones(len(view.positions), dtype=bool)
     axes = zip(view.positions.T, view.log_axes, view.ranges, strict=False)
     return replace(view, ranges=tuple(span or _range(axis, everything, log) for axis, log, span in axes))
+
+
+def bubbles_of(view: View, labels: Ints) -> Bubbles:
+    logged = np.array(view.log_axes[:2])
+    drawn = np.isfinite(view.positions).all(axis=1)
+    positions, marks = view.positions[drawn], []
+    positions[:, logged] = np.log(positions[:, logged])
+    if len(positions) >= LEAST_ROWS:
+        positions = top_coded(positions)
+        units = np.where(positions.std(axis=0) > 0, positions.std(axis=0), 1)
+        for cell in cells_of(positions / units, labels[drawn], len(positions) // N_BUBBLES):
+            # Exact means would give away an undrawn row, by subtraction from its cluster's mean.
+            middle = cell.mean.round(2) * units
+            middle[logged] = np.exp(middle[logged])
+            if cell.n_rows >= LEAST_ROWS:
+                marks.append((cell.cluster, cell.n_rows, float(middle[0]), float(middle[1])))
+    return Bubbles((view.titles[0], view.titles[1]), (bool(logged[0]), bool(logged[1])), tuple(marks))
 
 
 def place(view: View, features: Features, rows: Floats) -> Floats:

@@ -1,29 +1,88 @@
 """One file and what has been worked out from it. A step is redone only when a choice before it changes."""
 
-from collections.abc import Callable
-from typing import TypeVar, cast
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import is_dataclass
+from typing import Any, TypeVar, cast
+
+import numpy as np
+import polars as pl
 
 from clusterlab.core import Sweep, sweep_k
-from clusterlab.core.arrays import Progress, no_progress
-from clusterlab.dashboard.analysis.cache import Cache
+from clusterlab.core.arrays import Ints, Progress, no_progress
+from clusterlab.dashboard.analysis.methods import refusals_in_words
+from clusterlab.dashboard.analysis.naming import ClusterNames
 from clusterlab.dashboard.analysis.recipe import Recipe, fingerprint
-from clusterlab.dashboard.analysis.run import Analysis, refusals_in_words, run
 from clusterlab.dashboard.limits import MEGABYTE, current_limits
+from clusterlab.dashboard.preprocessing.encoders import as_labels
 from clusterlab.dashboard.preprocessing.features import Features
 from clusterlab.dashboard.preprocessing.pipeline import prepare
-from clusterlab.dashboard.reading.read import read_table
-from clusterlab.dashboard.reading.table import Table
+from clusterlab.dashboard.reading.read import read_frame, read_table
+from clusterlab.dashboard.reading.table import ReadOptions, Table
+from clusterlab.dashboard.reading.typed import as_parquet
 
 T = TypeVar("T")
+MOST_ENTRIES = 200
+ALWAYS_KEPT = 4  # what one page needs at once, however large it is
+
+
+class Cache:
+    """The least recently used results go first. Memory that several of them share is counted once."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self.most_bytes = most_bytes
+        self._entries: dict[str, tuple[object, dict[int, int]]] = {}
+        self._lock = threading.Lock()  # downloads are made on another thread
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._entries
+
+    def get(self, key: str, make: Callable[[], T]) -> T:
+        entry = self._entries.get(key)
+        if entry is None:
+            value = make()
+            entry = value, _buffers(value, {})
+        with self._lock:
+            self._entries.pop(key, None)
+            self._entries[key] = entry
+            while len(self._entries) > ALWAYS_KEPT and self._is_full():
+                del self._entries[next(iter(self._entries))]
+        return cast(T, entry[0])
+
+    def _is_full(self) -> bool:
+        held = {buffer: size for _, buffers in self._entries.values() for buffer, size in buffers.items()}
+        return len(self._entries) > MOST_ENTRIES or sum(held.values()) > self.most_bytes
+
+
+def _buffers(value: Any, found: dict[int, int]) -> dict[int, int]:
+    """The bytes of each array and frame inside a value, by its identity."""
+    if isinstance(value, np.ndarray):
+        owner = value.base if isinstance(value.base, np.ndarray) else value
+        found[id(owner)] = owner.nbytes
+    elif isinstance(value, pl.DataFrame | pl.Series):
+        found[id(value)] = int(value.estimated_size())
+    elif is_dataclass(value):
+        _buffers(vars(value), found)
+    elif isinstance(value, Mapping | tuple | list):
+        for part in list(value.values() if isinstance(value, Mapping) else value):
+            if not isinstance(part, str | float | int | None):
+                _buffers(part, found)
+    return found
 
 
 class Workspace:
     """The cache belongs to these very bytes, so an edited file can never meet an old result."""
 
-    def __init__(self, data: bytes, name: str) -> None:
-        self.data, self.name = data, name
+    def __init__(self, content: bytes | pl.DataFrame, name: str) -> None:
+        self._content, self.name = content, name
         self._cache = Cache(current_limits().session_megabytes * MEGABYTE)
         self._kept: dict[str, object] = {}
+        self.cluster_names = ClusterNames()
+        self.index: Any = None  # of a pandas DataFrame, which names its rows
+
+    @property
+    def data(self) -> bytes:
+        return self._content if isinstance(self._content, bytes) else as_parquet(self._content)
 
     def remember(self, make: Callable[[], T], *key: object) -> T:
         """The result of `make`, which must depend on nothing but the file and the plain data in `key`."""
@@ -34,10 +93,23 @@ class Workspace:
         """Give `remember` a result from a saved analysis. It is never dropped, so never made anew."""
         self._kept[fingerprint(*key)] = result
 
+    def has(self, *key: object) -> bool:
+        digest = fingerprint(*key)
+        return digest in self._kept or digest in self._cache
+
+    def close(self) -> None:
+        """Let the results go now. They point back here, so they would otherwise wait for the collector."""
+        self._cache, self._kept = Cache(self._cache.most_bytes), {}
+
+    def read(self, options: ReadOptions) -> Table:
+        read: Callable[..., Table] = read_table if isinstance(self._content, bytes) else read_frame
+        return self.remember(lambda: read(self._content, self.name, options), "table", options)
+
     def table(self, recipe: Recipe) -> Table:
-        return self.remember(
-            lambda: read_table(self.data, self.name, recipe.reading), "table", recipe.reading
-        )
+        return self.read(recipe.reading)
+
+    def cells(self, recipe: Recipe) -> pl.DataFrame:
+        return self.remember(self.table(recipe).cells, "cells", recipe.reading)
 
     def features(self, recipe: Recipe) -> Features:
         table = self.table(recipe)
@@ -51,17 +123,21 @@ class Workspace:
 
         return self.remember(make, "sweep", *matrix_key(recipe), recipe.seed)
 
-    def analyse(self, recipe: Recipe, progress: Progress = no_progress) -> Analysis:
+    def name_rows(self, recipe: Recipe, objects: Ints) -> list[str]:
+        """Matrix rows by their identifier, or else by their place in the table."""
         table, features = self.table(recipe), self.features(recipe)
-
-        def choose_k(part: Progress) -> int:
-            return self.sweep(recipe, part).best_k
-
-        return self.remember(lambda: run(table, recipe, features, choose_k, progress), "analysis", recipe)
-
-    def has_analysed(self, recipe: Recipe) -> bool:
-        digest = fingerprint("analysis", recipe)
-        return digest in self._kept or digest in self._cache
+        rows, grouping = features.first_rows()[objects], features.fitted.grouping
+        places = [f"row {row + 1}" for row in rows.tolist()]
+        column = grouping.group_by if grouping else features.column_with_role("identifier")
+        if column is None:
+            return places if self.index is None else list(map(str, self.index[rows]))
+        values = table.columns[column].values
+        if table.columns[column].code_like:  # as a number, 0412 would lose its zero
+            values = self.remember(lambda: table.cells().get_column(column), "typed", column, recipe.reading)
+        names = as_labels(values.gather(rows)).to_list()
+        if grouping and grouping.group_cut:
+            names = [name and name.rsplit(grouping.group_cut, 1)[0] for name in names]
+        return [name or place for name, place in zip(names, places, strict=True)]
 
 
 def matrix_key(recipe: Recipe) -> tuple[object, ...]:

@@ -8,6 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from clusterlab.core.arrays import Floats, Ints, cluster_means
+from clusterlab.dashboard.analysis.views import Bubbles
 from clusterlab.dashboard.charts.theme import INK, color_of, faded, figure, plain, shape_of
 
 MOST_IN_LEGEND = 12
@@ -198,3 +199,17 @@ def _framed(traces: Sequence[Any], dots: Dots, height: int, **layout: Any) -> go
             **layout,
         )
     return figure(traces, height=height, dragmode="lasso", **axes, **layout)
+
+
+def bubble_map(bubbles: Bubbles, names: Sequence[str]) -> go.Figure | None:
+    if not bubbles.marks:
+        return None
+    marks = np.array(bubbles.marks)
+    labels, counts = marks[:, :2].astype(int).T
+    dots = Dots(marks[:, 2:], bubbles.titles, [f"{count:,} rows" for count in counts], bubbles.log_axes)
+    chart = cluster_map(dots, labels, names, height=420)
+    drawn = np.minimum(labels, MOST_DRAWN_APART)
+    for trace, cluster in zip(chart.data, np.unique(drawn), strict=True):
+        sizes = 4 + 16 * np.sqrt(counts[drawn == cluster] / counts.max())
+        trace.update(marker={"size": sizes, "opacity": 1, "line": {"width": 0}})
+    return chart.update_layout(dragmode="zoom")

@@ -7,12 +7,10 @@ import numpy as np
 import plotly.graph_objects as go
 
 from clusterlab.core import UncertainObjects
-from clusterlab.core.arrays import Floats, Ints
+from clusterlab.core.arrays import Floats, Ints, sample_by_cluster
 from clusterlab.core.rules import NearestCenter, Projected
+from clusterlab.dashboard.analysis.answer import Analysis
 from clusterlab.dashboard.analysis.recipe import Recipe
-from clusterlab.dashboard.analysis.rows import name_objects
-from clusterlab.dashboard.analysis.run import Analysis
-from clusterlab.dashboard.analysis.sampling import sample_by_cluster
 from clusterlab.dashboard.analysis.views import View, place
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts import maps
@@ -27,12 +25,11 @@ MOST_CLOUD_POINTS, POINTS_PER_CLOUD = 8000, (4, 20)
 
 
 def dots_of(workspace: Workspace, recipe: Recipe, view: View, rows: Ints) -> maps.Dots:
-    names = name_objects(workspace, recipe, rows)
+    names = workspace.name_rows(recipe, rows)
     return maps.Dots(view.positions[rows], view.titles, names, view.log_axes, view.ranges)
 
 
 def analysis_map(
-    workspace: Workspace,
     analysis: Analysis,
     names: Sequence[str],
     view: View,
@@ -48,7 +45,7 @@ def analysis_map(
     if result.center_history is None and not np.isnan(view.positions[rows]).all(axis=0).any():
         centers = maps.onto_own_rows(centers, view.positions[rows], result.labels[rows])
     chart = maps.cluster_map(
-        dots_of(workspace, analysis.recipe, view, rows),
+        dots_of(analysis.workspace, analysis.recipe, view, rows),
         result.labels[rows],
         names,
         centers=centers,
@@ -104,7 +101,7 @@ def _cloud(objects: UncertainObjects, errors: Floats) -> Floats:
     return np.asarray(objects.samples[picks.ravel()])
 
 
-def replay_map(workspace: Workspace, analysis: Analysis, view: View, path: Floats) -> go.Figure:
+def replay_map(analysis: Analysis, view: View, path: Floats) -> go.Figure:
     """The centres' `path`, with each row in the colour of the centre then nearest to it."""
     features, rule = analysis.features, analysis.clustering.rule
     rows = sample_by_cluster(analysis.clustering.labels, MOST_REPLAYED)[0]
@@ -114,5 +111,5 @@ def replay_map(workspace: Workspace, analysis: Analysis, view: View, path: Float
     project = rule.project if isinstance(rule, Projected) else np.asarray
     labels = [NearestCenter(project(path[step])).assign(project(features.matrix[rows])) for step in steps]
     centers = np.array([place(view, features, path[step]) for step in steps])
-    dots = dots_of(workspace, analysis.recipe, view, rows)
+    dots = dots_of(analysis.workspace, analysis.recipe, view, rows)
     return maps.replay(dots, centers, np.array(labels), steps.tolist())

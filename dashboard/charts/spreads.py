@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from clusterlab.dashboard.charts.profiles import grid
+from clusterlab.dashboard.charts.bars import grid
 from clusterlab.dashboard.charts.theme import GREY, color_of, faded, figure, named_axis, plain, shape_of
 
 Cells = Mapping[str, Mapping[str, tuple[float, float]]]  # a series -> a place -> (mean, standard deviation)

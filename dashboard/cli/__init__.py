@@ -8,16 +8,23 @@ from typing import Any
 
 import click
 
+from clusterlab import __version__
 from clusterlab.dashboard import process
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.limits import current_limits, listen_on
 
 APP = Path(__file__).resolve().parent.parent / "app.py"
-COMMANDS = ("inspect", "run", "apply", "methods", "experiments")
+COMMANDS = {
+    "inspect": "inspect",
+    "run": "run",
+    "apply": "apply",
+    "methods": "inspect",
+    "experiments": "experiments",
+}
 
 
 class Commands(click.Group):
-    """Each command is the function of its name in the module of its name, imported only when it is used."""
+    """Each command is a function in the module that COMMANDS names, imported only when it is used."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -26,7 +33,9 @@ class Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         gc.set_threshold(100_000)  # by default, a tenth of a short run goes to scanning what imports made
-        command: click.Command = getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        command: click.Command = getattr(
+            importlib.import_module(f"{__name__}.{COMMANDS[cmd_name]}"), cmd_name
+        )
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -48,7 +57,7 @@ class Commands(click.Group):
     help="The address that the dashboard listens on. One that others can reach brings the hosted limits.",
 )
 @click.option("--port", type=click.IntRange(1, 65535), help="Its port.  [default: the first free from 8501]")
-@click.version_option(package_name="clusterlab")
+@click.version_option(__version__)
 @click.pass_context
 def main(context: click.Context, host: str, port: int | None) -> None:
     """Find the groups in a table. With no command, serve the dashboard."""

@@ -6,13 +6,19 @@ from pathlib import Path
 import click
 import polars as pl
 
-from clusterlab.dashboard.cli.files import OUTPUT, refuse_overwriting, writing
-from clusterlab.dashboard.experiments import manual
-from clusterlab.dashboard.experiments.claims import HOW_JUDGED, tally, verdict_of
-from clusterlab.dashboard.experiments.preset import MOST_SEEDS, Preset, checks_by_form
-from clusterlab.dashboard.experiments.presets import PRESETS
+from clusterlab.dashboard.cli.arguments import OUTPUT
+from clusterlab.dashboard.experiments import PRESETS, manual
+from clusterlab.dashboard.experiments.preset import (
+    HOW_JUDGED,
+    MOST_SEEDS,
+    Preset,
+    checks_by_form,
+    tally,
+    verdict_of,
+)
 from clusterlab.dashboard.experiments.runs import Batch, Runs
 from clusterlab.dashboard.export import to_csv
+from clusterlab.dashboard.files import refuse_overwriting, writing
 from clusterlab.dashboard.wording import counted
 
 STEPS = 100

@@ -1,4 +1,4 @@
-"""`clusterlab inspect`: how a file is read, and which columns count."""
+"""`clusterlab inspect` and `clusterlab methods`: what a run would have to work with."""
 
 import json
 from dataclasses import asdict
@@ -7,7 +7,9 @@ from typing import Any
 
 import click
 
-from clusterlab.dashboard.cli.files import INPUT, json_option, read_bytes, reading_options
+from clusterlab.dashboard.analysis.methods import METHODS
+from clusterlab.dashboard.cli.arguments import INPUT, json_option, reading_options
+from clusterlab.dashboard.files import read_bytes
 from clusterlab.dashboard.preprocessing.preparation import Preparation
 from clusterlab.dashboard.preprocessing.roles import study_columns
 from clusterlab.dashboard.reading.read import read_table
@@ -25,7 +27,7 @@ def inspect(file: Path, reading: ReadOptions, as_json: bool) -> None:
     roles, profiles = study_columns(table, Preparation())
     notes = receipt(table)
     notes += [
-        f"{name}: {', '.join(f'{code:g}' for code in profile.codes)} stands for a gap."
+        f"{name}: {', '.join(f'{code:g}' for code in profile.codes)} stands for a missing value."
         for name, profile in profiles.items()
         if profile.codes
     ]
@@ -49,3 +51,14 @@ def inspect(file: Path, reading: ReadOptions, as_json: bool) -> None:
     width = min(40, max(map(len, table.columns)))
     for row in columns:
         click.echo(f"{row['name']:{width}}  {row['kind']:8}  {row['role']:10}  {row['reason']}")
+
+
+@click.command()
+def methods() -> None:
+    """List the methods, and the settings that `run --set` takes."""
+    for method in METHODS.values():
+        click.echo(f"{method.key}: {method.title}. {method.summary}")
+        for option in method.options.values():
+            span = "true|false" if option.low is None else f"{option.low:g}..{option.high:g}"
+            default = "automatic" if option.default is None else str(option.default).lower()
+            click.echo(f"    {option.name} = {'|'.join(option.choices) or span} (default: {default})")

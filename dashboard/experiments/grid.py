@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 
 from clusterlab.core.arrays import Ints, Progress
-from clusterlab.dashboard.analysis.catalogue import METHODS, Method
+from clusterlab.dashboard.analysis.answer import fit
 from clusterlab.dashboard.analysis.known import SHARE_OF_FULL_COLUMN, given_labels, known_classes
+from clusterlab.dashboard.analysis.methods import METHODS, Method
 from clusterlab.dashboard.analysis.recipe import Recipe
-from clusterlab.dashboard.analysis.run import run as fit
 from clusterlab.dashboard.analysis.scores import MEANINGS, all_scores
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.errors import UserError
@@ -86,9 +86,7 @@ def _recipe(base: Recipe, entrant: Entrant, n_classes: int) -> tuple[Recipe, str
 def _measure(workspace: Workspace, recipe: Recipe, any_guided: bool, progress: Progress) -> Figures:
     """The fit is not kept, so that a grid cannot push the other pages' results out of the workspace."""
     features = workspace.features(recipe)
-    analysis = fit(
-        workspace.table(recipe), recipe, features, lambda part: workspace.sweep(recipe, part).best_k, progress
-    )
+    analysis = fit(workspace, recipe, progress)
     hidden: Ints | None = None
     if any_guided:  # every method is then scored on the rows whose label the guided one does not get
         with suppress(UserError):

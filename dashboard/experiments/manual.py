@@ -9,9 +9,16 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from clusterlab.dashboard.experiments.claims import HOW_JUDGED, verdict_of
-from clusterlab.dashboard.experiments.preset import FORMS, Preset, checks_by_form, side_by_side, verdicts
-from clusterlab.dashboard.experiments.presets import PRESETS
+from clusterlab.dashboard.experiments import PRESETS
+from clusterlab.dashboard.experiments.preset import (
+    FORMS,
+    HOW_JUDGED,
+    Preset,
+    checks_by_form,
+    side_by_side,
+    verdict_of,
+    verdicts,
+)
 from clusterlab.dashboard.experiments.runs import Runs
 from clusterlab.dashboard.wording import counted
 

@@ -1,4 +1,4 @@
-"""A small summary of each column, from one sort, on which every later decision is made."""
+"""The distribution of each column, from one sort, on which every later decision is made."""
 
 import unicodedata
 from dataclasses import dataclass, field
@@ -29,7 +29,7 @@ def _nothing() -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
+class Distribution:
     column: Column
     values: pl.Series  # with missing codes made null
     n_present: int
@@ -58,11 +58,11 @@ class Profile:
         return self.n_distinct > 0.9 * self.n_present
 
 
-def profile_column(column: Column, *, missing_codes: bool) -> Profile:
+def distribution_of(column: Column, *, missing_codes: bool) -> Distribution:
     values = with_one_spelling(column.values) if column.kind == "category" else column.values
     n_present = len(values) - values.null_count()
     if column.kind not in ("number", "date") or not n_present:
-        return Profile(column, values, n_present, values.n_unique() - values.has_nulls())
+        return Distribution(column, values, n_present, values.n_unique() - values.has_nulls())
     ordered = np.sort(as_numbers(values))[:n_present]
     codes = find_missing_codes(ordered) if missing_codes and column.kind == "number" else ()
     if codes:
@@ -70,7 +70,7 @@ def profile_column(column: Column, *, missing_codes: bool) -> Profile:
     n = len(ordered)
     n_tail = max(int(OUTLIER_SHARE * n), min(3, n // 10))
     bulk = ordered[np.linspace(n_tail, n - 1 - n_tail, min(n - 2 * n_tail, SKETCH_SIZE)).round().astype(int)]
-    return Profile(
+    return Distribution(
         column,
         without_codes(values, codes),
         n_present=n,

@@ -10,7 +10,7 @@ import numpy as np
 
 from clusterlab.core.arrays import Flags
 from clusterlab.dashboard.preprocessing.column_names import loose_name, words_of
-from clusterlab.dashboard.preprocessing.distributions import Profile
+from clusterlab.dashboard.preprocessing.distributions import Distribution
 from clusterlab.dashboard.preprocessing.encoders import as_numbers
 from clusterlab.dashboard.preprocessing.preparation import Assignment
 from clusterlab.dashboard.reading.table import Column
@@ -52,7 +52,7 @@ _OTHER_STATISTICS = {"min", "max", "worst", "range", "skew", "skewness", "kurtos
 _SWINGING = {"temp", "temperature", "price", "tide", "pressure", "bp", "daily", "day", "week"}
 
 
-def pair_errors(profiles: Mapping[str, Profile]) -> dict[str, Assignment]:
+def pair_errors(profiles: Mapping[str, Distribution]) -> dict[str, Assignment]:
     """The error columns. The high end of an interval with no value column is paired with its low end."""
     numbers = {name: profile for name, profile in profiles.items() if profile.column.kind == "number"}
     partners = _partners_by_stem(list(profiles))
@@ -74,7 +74,7 @@ def pair_errors(profiles: Mapping[str, Profile]) -> dict[str, Assignment]:
     return pairs
 
 
-def are_bounds(first: Profile, second: Profile, value: Profile) -> bool:
+def are_bounds(first: Distribution, second: Distribution, value: Distribution) -> bool:
     """Whether two columns enclose the values, as opposed to being errors downwards and upwards."""
     one, other, values = (as_numbers(profile.values) for profile in (first, second, value))
     products = np.sign(one - values) * np.sign(other - values)
@@ -146,14 +146,14 @@ def _error_stems(name: str) -> list[str]:
     ]
 
 
-def _is_bare_error(errors: Profile, before: Profile, partners: Mapping[str, str]) -> bool:
+def _is_bare_error(errors: Distribution, before: Distribution, partners: Mapping[str, str]) -> bool:
     """Whether a column named just "error" or "SD" belongs to the one before it."""
     if not _BARE_ERROR.fullmatch(_plain_name(errors.column.name)) or _OTHER_STATISTICS & partners.keys():
         return False
     return before.is_number and not before.whole and errors.median < before.high - before.low
 
 
-def _could_be_errors(errors: Profile, partner: Profile) -> bool:
+def _could_be_errors(errors: Distribution, partner: Distribution) -> bool:
     """Errors have one sign, apart from placeholders, and are not far larger than what they qualify."""
     if not (partner.is_number and errors.is_number):
         return partner.column.kind in ("number", "empty")
@@ -174,7 +174,7 @@ def _bound_name(name: str) -> tuple[str, bool] | None:
 
 
 def _pair_bounds(
-    numbers: Mapping[str, Profile], partners: Mapping[str, str]
+    numbers: Mapping[str, Distribution], partners: Mapping[str, str]
 ) -> Iterator[tuple[str, Assignment]]:
     ends = {bound: name for name in numbers if (bound := _bound_name(name))}
     for (stem, is_low), low in ends.items():
@@ -201,7 +201,7 @@ def _number_before(names: list[str], *ends: str) -> str | None:
     return names[first - 1] if first else None
 
 
-def _is_narrow_interval(low: Profile, high: Profile) -> bool:
+def _is_narrow_interval(low: Distribution, high: Distribution) -> bool:
     """Whether the ends are in order, and closer to each other than the rows are."""
     lows, highs = as_numbers(low.values), as_numbers(high.values)
     widths = highs - lows

@@ -17,6 +17,9 @@ from clusterlab.dashboard.preprocessing.preparation import (
     Role,
 )
 
+NOISE = -1
+LEFT_OUT = -2
+
 
 @dataclass(frozen=True)
 class Step:
@@ -26,7 +29,7 @@ class Step:
 
 @dataclass(frozen=True)
 class FittedPreparation:
-    """Plain values only, and none that belongs to one row."""
+    """Plain values only."""
 
     encoders: tuple[Encoder, ...]  # one for each feature, in the matrix's order
     roles: tuple[tuple[str, Role], ...]  # of every column
@@ -63,3 +66,39 @@ class Features:
     roles: Mapping[str, Assignment]
     steps: tuple[Step, ...]
     fitted: FittedPreparation
+
+    def column_with_role(self, role: Role) -> str | None:
+        return next((name for name, assignment in self.roles.items() if assignment.role == role), None)
+
+    def row_labels(self, labels: Ints) -> Ints:
+        """Each table row's cluster, NOISE or LEFT_OUT, from the labels of the matrix's rows."""
+        return np.append(labels, LEFT_OUT)[self.object_of_row]
+
+    def first_rows(self) -> Ints:
+        """For each matrix row, the first table row behind it."""
+        kept = np.flatnonzero(self.object_of_row >= 0)
+        if len(kept) == len(self.matrix):
+            return kept
+        return kept[np.unique(self.object_of_row[kept], return_index=True)[1]]
+
+    def rows_behind(self, objects: Ints) -> Ints:
+        """Every table row behind the matrix rows, in the order of those."""
+        rank = np.full(len(self.matrix) + 1, -1)
+        rank[objects] = np.arange(len(objects))
+        row_ranks = rank[self.object_of_row]
+        rows = np.flatnonzero(row_ranks >= 0)
+        return rows[np.argsort(row_ranks[rows], kind="stable")]
+
+    def per_object(self, values: Floats) -> Floats:
+        """A number per table row as one per matrix row: NaN if missing, and the mean for grouped rows."""
+        kept = self.object_of_row >= 0
+        if self.fitted.grouping is None:
+            return values if kept.all() else values[kept]
+        kept &= ~np.isnan(values)
+        counts = np.bincount(self.object_of_row[kept], minlength=len(self.matrix))
+        sums = np.bincount(self.object_of_row[kept], values[kept], len(self.matrix))
+        return sums / np.where(counts > 0, counts, np.nan)
+
+    def numbers(self, column: str) -> Floats:
+        """A column of numbers per matrix row, in its own units."""
+        return self.per_object(self.values[column].to_numpy())

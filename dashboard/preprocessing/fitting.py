@@ -10,8 +10,8 @@ from clusterlab.core.arrays import Flags, Floats
 from clusterlab.core.scaling import center_and_spread, soft_exp, soft_log
 from clusterlab.dashboard.preprocessing.distributions import (
     OUTLIER_SHARE,
-    Profile,
-    profile_column,
+    Distribution,
+    distribution_of,
 )
 from clusterlab.dashboard.preprocessing.encoders import (
     CategoryEncoder,
@@ -58,7 +58,7 @@ LEANING = Bar(span=5, tails=2, skewness=-np.inf, gain=1)
 OUTLIER_JUMP, OUTLIER_DISTANCE = 0.5, 2.0
 
 
-def log_knee(profile: Profile) -> float:
+def log_knee(profile: Distribution) -> float:
     """Where the log turns into a straight line through zero. It scales with the column's unit."""
     bulk = _upright(profile.bulk)
     sizes = np.sort(np.abs(bulk[bulk != 0]))
@@ -70,7 +70,7 @@ def log_knee(profile: Profile) -> float:
     return float(sizes[int(min(float(np.mean(bulk <= 0)), 0.5) * len(sizes))])
 
 
-def columns_to_log(profiles: Sequence[Profile]) -> set[str]:
+def columns_to_log(profiles: Sequence[Distribution]) -> set[str]:
     """The long-tailed columns and, in a table of such, those that only lean that way.
 
     Logging only some of a set of like columns would measure the same groups in two different ways.
@@ -81,7 +81,7 @@ def columns_to_log(profiles: Sequence[Profile]) -> set[str]:
     return {profile.column.name for profile in clear}
 
 
-def _is_long_tailed(profile: Profile, least: Bar) -> bool:
+def _is_long_tailed(profile: Distribution, least: Bar) -> bool:
     if np.count_nonzero(np.diff(profile.bulk)) + 1 < FEWEST_VALUES:
         return False
     top = np.abs(profile.bulk).max()
@@ -130,7 +130,7 @@ def _is_two_groups(bulk: Floats) -> bool:
     return bool(upper.var() * abs(lower.mean()) <= 2 * lower.var() * abs(upper.mean()) or not lower.var())
 
 
-def find_fences(profile: Profile, knee: float | None) -> Fences | None:
+def find_fences(profile: Distribution, knee: float | None) -> Fences | None:
     """The limits of a column's ordinary values, judged after its log if it has one."""
     if profile.n_present < 10:
         return None
@@ -197,7 +197,7 @@ def upper_column(name: str, source: ErrorSource | None) -> str | None:
 
 
 def fit_encoders(
-    profiles: Mapping[str, Profile],
+    profiles: Mapping[str, Distribution],
     roles: Mapping[str, Assignment],
     sources: Mapping[str, ErrorSource],
     kept: Flags,
@@ -225,19 +225,21 @@ def fit_encoders(
     return tuple(map(fit, features))
 
 
-def _counts_as_categories(profile: Profile, role: Assignment) -> bool:
+def _counts_as_categories(profile: Distribution, role: Assignment) -> bool:
     is_text = profile.column.kind in ("category", "text")
     return is_text or (role.is_code and profile.n_distinct < profile.n_present)
 
 
-def _of_midpoints(profile: Profile, upper: str | None, values: Values) -> Profile:
+def _of_midpoints(profile: Distribution, upper: str | None, values: Values) -> Distribution:
     if upper is None:
         return profile
     midpoints = (profile.values + values[upper].cast(pl.Float64)) / 2
-    return profile_column(replace(profile.column, values=midpoints), missing_codes=False)
+    return distribution_of(replace(profile.column, values=midpoints), missing_codes=False)
 
 
-def _fit_number(profile: Profile, kept: Flags, preparation: Preparation, *, logged: bool) -> NumberEncoder:
+def _fit_number(
+    profile: Distribution, kept: Flags, preparation: Preparation, *, logged: bool
+) -> NumberEncoder:
     name = profile.column.name
     knee = log_knee(profile) if logged else None
     encoder = NumberEncoder(
@@ -260,7 +262,7 @@ def _fit_number(profile: Profile, kept: Flags, preparation: Preparation, *, logg
 def _fit_errors(
     encoder: NumberEncoder,
     source: ErrorSource | None,
-    profiles: Mapping[str, Profile],
+    profiles: Mapping[str, Distribution],
     values: Values,
     preparation: Preparation,
 ) -> ErrorSource | None:

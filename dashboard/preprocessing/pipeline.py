@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from clusterlab.core.checks import count_distinct_rows
-from clusterlab.core.reduction import reduce_attributes
+from clusterlab.core.projection import reduce_attributes
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.preprocessing.column_names import loose_name
-from clusterlab.dashboard.preprocessing.distributions import Profile, without_codes
+from clusterlab.dashboard.preprocessing.distributions import Distribution, without_codes
 from clusterlab.dashboard.preprocessing.encoders import CategoryEncoder, Encoder, NumberEncoder
 from clusterlab.dashboard.preprocessing.features import Features, FittedPreparation, Step
 from clusterlab.dashboard.preprocessing.fitting import error_sources, fit_encoders, upper_column
@@ -30,6 +30,17 @@ from clusterlab.dashboard.wording import counted, listed, quoted
 
 
 def prepare(table: Table, preparation: Preparation = AS_SUGGESTED) -> Features:
+    """Give each column a role, and turn the features into a matrix.
+
+    Parameters
+    ----------
+    table : from `read_table`.
+    preparation : the choices that overrule what is suggested.
+
+    Returns
+    -------
+    The `matrix`, the `steps` that led to it, and the `fitted` preparation for `apply_preparation`.
+    """
     if table.n_rows < 2:
         raise UserError(
             f"The table has {counted(table.n_rows, 'row')}, and clustering needs at least two. Add rows, or "
@@ -46,7 +57,17 @@ def prepare(table: Table, preparation: Preparation = AS_SUGGESTED) -> Features:
 
 
 def apply_preparation(fitted: FittedPreparation, table: Table) -> Features:
-    """New rows, treated exactly as the first ones were. With no usable row, the matrix is empty."""
+    """New rows, treated exactly as the first ones were.
+
+    Parameters
+    ----------
+    fitted : from the features of the first table.
+    table : the new rows. Their columns match by name, in any order.
+
+    Returns
+    -------
+    Their features. With no usable row, the matrix is empty.
+    """
     local = in_terms_of(fitted, table)
     values, notes = values_for(local, table)
     rows = choose_rows(
@@ -61,7 +82,10 @@ def apply_preparation(fitted: FittedPreparation, table: Table) -> Features:
 
 
 def _fit_and_transform(
-    table: Table, roles: Mapping[str, Assignment], profiles: Mapping[str, Profile], preparation: Preparation
+    table: Table,
+    roles: Mapping[str, Assignment],
+    profiles: Mapping[str, Distribution],
+    preparation: Preparation,
 ) -> tuple[Features, FlaggedCells]:
     names = [name for name, assignment in roles.items() if assignment.role == "feature"]
     if not names:
@@ -107,7 +131,7 @@ def _count_objects(rows: UsableRows) -> int:
     return int(rows.owners.max()) + 1
 
 
-def _why_no_features(roles: Mapping[str, Assignment], profiles: Mapping[str, Profile]) -> str:
+def _why_no_features(roles: Mapping[str, Assignment], profiles: Mapping[str, Distribution]) -> str:
     if unread := [name for name, p in profiles.items() if p.column.n_not_understood and p.n_distinct < 2]:
         return (
             f"No column can be clustered on: {listed(unread)} held infinities or other cells that are no "

@@ -20,6 +20,8 @@ NO_GROUPING = ""  # no column has an empty name
 
 @dataclass(frozen=True)
 class Preparation:
+    """How columns become a matrix. docs/preparing.md has each field's meaning."""
+
     roles: Mapping[str, Role] = field(default_factory=dict)
     error_of: Mapping[str, str] = field(default_factory=dict)  # error column -> its value column
     error_kind: ErrorKind = "sd"

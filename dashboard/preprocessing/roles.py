@@ -1,19 +1,20 @@
 """The part that each column plays: the suggestions, with the user's choices laid over them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.preprocessing.column_names import NameHints, hints_of, words_of
-from clusterlab.dashboard.preprocessing.distributions import Profile, profile_column
+from clusterlab.dashboard.preprocessing.distributions import Distribution, distribution_of
 from clusterlab.dashboard.preprocessing.error_pairs import are_bounds, are_two_ends, pair_errors
 from clusterlab.dashboard.preprocessing.preparation import (
     NO_GROUPING,
     Assignment,
     Grouping,
     Preparation,
+    Role,
     check_preparation,
 )
 from clusterlab.dashboard.preprocessing.replicates import find_replicates, grouping_in_use, long_sample_form
@@ -53,11 +54,13 @@ def _names_things(name: str) -> bool:
     return hints.is_id or hints.is_thing
 
 
-def study_columns(table: Table, preparation: Preparation) -> tuple[dict[str, Assignment], dict[str, Profile]]:
+def study_columns(
+    table: Table, preparation: Preparation
+) -> tuple[dict[str, Assignment], dict[str, Distribution]]:
     """The roles, and the profiles that they were decided on."""
     check_preparation(table, preparation)
     profiles = {
-        name: profile_column(column, missing_codes=preparation.missing_codes)
+        name: distribution_of(column, missing_codes=preparation.missing_codes)
         for name, column in table.columns.items()
     }
     roles = suggest_roles(profiles, has_header=table.options.header_row != 0)
@@ -69,7 +72,7 @@ def study_columns(table: Table, preparation: Preparation) -> tuple[dict[str, Ass
             roles[name] = of_grouping.get(name) or _if_usable(assignment, profiles[name], preparation)
         # Among IDs, 9999 is one more ID.
         if profiles[name].codes and roles[name].role == "identifier":
-            profiles[name] = profile_column(table.columns[name], missing_codes=False)
+            profiles[name] = distribution_of(table.columns[name], missing_codes=False)
     return roles, profiles
 
 
@@ -97,7 +100,7 @@ def _with_chosen_roles(roles: dict[str, Assignment], preparation: Preparation) -
 
 
 def _with_chosen_errors(
-    roles: dict[str, Assignment], profiles: Mapping[str, Profile], preparation: Preparation
+    roles: dict[str, Assignment], profiles: Mapping[str, Distribution], preparation: Preparation
 ) -> dict[str, Assignment]:
     """A role chosen for a column outweighs a pairing chosen for it."""
     pairs = {
@@ -127,7 +130,7 @@ def _with_chosen_errors(
     return roles
 
 
-def _if_usable(feature: Assignment, profile: Profile, preparation: Preparation) -> Assignment:
+def _if_usable(feature: Assignment, profile: Distribution, preparation: Preparation) -> Assignment:
     if preparation.weights.get(profile.column.name) == 0:
         return replace(feature, role="describe", reason="Its weight is 0.")
     if profile.n_distinct < 2:
@@ -137,7 +140,7 @@ def _if_usable(feature: Assignment, profile: Profile, preparation: Preparation) 
     return feature
 
 
-def suggest_roles(profiles: Mapping[str, Profile], *, has_header: bool) -> dict[str, Assignment]:
+def suggest_roles(profiles: Mapping[str, Distribution], *, has_header: bool) -> dict[str, Assignment]:
     roles = {name: _suggest(profile, first=i == 0) for i, (name, profile) in enumerate(profiles.items())}
     roles |= pair_errors(profiles)
     classes = _named_classes(profiles) if has_header else _unnamed_classes(profiles, roles)
@@ -149,7 +152,9 @@ def suggest_roles(profiles: Mapping[str, Profile], *, has_header: bool) -> dict[
     return roles
 
 
-def with_some_feature(roles: dict[str, Assignment], profiles: Mapping[str, Profile]) -> dict[str, Assignment]:
+def with_some_feature(
+    roles: dict[str, Assignment], profiles: Mapping[str, Distribution]
+) -> dict[str, Assignment]:
     """In a table without measurements, the categories are the features or, failing them, the dates."""
     if any(assignment.role == "feature" for assignment in roles.values()):
         return roles
@@ -159,7 +164,7 @@ def with_some_feature(roles: dict[str, Assignment], profiles: Mapping[str, Profi
     return roles | {name: replace(roles[name], role="feature", reason=reason) for name in chosen}
 
 
-def _suggest(profile: Profile, *, first: bool) -> Assignment:
+def _suggest(profile: Distribution, *, first: bool) -> Assignment:
     n_rows, kind = len(profile.values), profile.column.kind
     hints = hints_of(profile.column.name)
     if hints.is_thing and (first or not _has_few_levels(profile)):
@@ -185,7 +190,7 @@ def _suggest(profile: Profile, *, first: bool) -> Assignment:
     return MEASUREMENT
 
 
-def _suggest_for_text(profile: Profile, hints: NameHints) -> Assignment:
+def _suggest_for_text(profile: Distribution, hints: NameHints) -> Assignment:
     if profile.mostly_distinct:
         return Assignment("identifier", "Text that differs from row to row.")
     if hints.is_id and not _has_few_levels(profile):
@@ -195,11 +200,11 @@ def _suggest_for_text(profile: Profile, hints: NameHints) -> Assignment:
     return Assignment("describe", f"{profile.n_distinct:,} categories.")
 
 
-def _has_few_levels(profile: Profile) -> bool:
+def _has_few_levels(profile: Distribution) -> bool:
     return profile.n_distinct <= min(20, profile.n_present / 5)
 
 
-def _as_identifier(profile: Profile, hints: NameHints, first: bool) -> Assignment | None:
+def _as_identifier(profile: Distribution, hints: NameHints, first: bool) -> Assignment | None:
     if hints.is_id and not _has_few_levels(profile):
         return Assignment("identifier", "Named like an ID.")
     if not profile.mostly_distinct:
@@ -221,7 +226,7 @@ def _as_identifier(profile: Profile, hints: NameHints, first: bool) -> Assignmen
     return None
 
 
-def _as_date(profile: Profile, hints: NameHints) -> Assignment | None:
+def _as_date(profile: Distribution, hints: NameHints) -> Assignment | None:
     lowest, highest = profile.bulk[0], profile.bulk[-1]
     if hints.is_year and lowest >= 1000 and highest <= 2100:
         return Assignment("describe", "Years.")
@@ -237,7 +242,7 @@ def _as_date(profile: Profile, hints: NameHints) -> Assignment | None:
     return None
 
 
-def _as_code(profile: Profile, hints: NameHints) -> Assignment | None:
+def _as_code(profile: Distribution, hints: NameHints) -> Assignment | None:
     if profile.column.unit:
         return None
     is_numbered = profile.low == 1 and profile.high == profile.n_distinct
@@ -254,7 +259,7 @@ def _as_code(profile: Profile, hints: NameHints) -> Assignment | None:
     return None
 
 
-def _repeats_like_codes(profile: Profile) -> bool:
+def _repeats_like_codes(profile: Distribution) -> bool:
     if _digits(profile) < 3 or profile.n_distinct > min(MOST_CATEGORIES, profile.n_present / 20):
         return False
     levels, counts = np.unique(profile.bulk, return_counts=True)
@@ -265,23 +270,23 @@ def _repeats_like_codes(profile: Profile) -> bool:
     return bool(not is_run or (len(levels) <= 12 and counts.max() <= 3 * counts.min()))
 
 
-def _digits(profile: Profile) -> int:
+def _digits(profile: Distribution) -> int:
     """How many digits every value has, or 0 if their lengths differ."""
     shortest, longest = len(f"{profile.low:.0f}"), len(f"{profile.high:.0f}")
     return longest if profile.low > 0 and shortest == longest else 0
 
 
-def _is_even(profile: Profile) -> bool:
+def _is_even(profile: Distribution) -> bool:
     """Whether values are spread as evenly as random numbers are. Coordinates and amounts are not."""
     shares = (profile.bulk - profile.bulk[0]) / (profile.bulk[-1] - profile.bulk[0])
     return bool(np.abs(shares - np.linspace(0, 1, len(shares))).max() < 0.01 + 2 / profile.n_present**0.5)
 
 
-def _is_rising(profile: Profile) -> bool:
+def _is_rising(profile: Distribution) -> bool:
     return profile.values.drop_nulls().is_sorted()
 
 
-def _could_be_class(profile: Profile) -> bool:
+def _could_be_class(profile: Distribution) -> bool:
     if profile.column.kind == "date" or (profile.is_number and not profile.whole):
         return False
     partly_filled = profile.n_present < len(profile.values)
@@ -290,7 +295,7 @@ def _could_be_class(profile: Profile) -> bool:
     return (1 if partly_filled else 2) <= profile.n_distinct <= most
 
 
-def _named_classes(profiles: Mapping[str, Profile]) -> list[str]:
+def _named_classes(profiles: Mapping[str, Distribution]) -> list[str]:
     """The columns named like a class, the likeliest first."""
     ranks = {
         name: rank for name in reversed(list(profiles)) if (rank := hints_of(name).class_rank) is not None
@@ -298,7 +303,7 @@ def _named_classes(profiles: Mapping[str, Profile]) -> list[str]:
     return [name for name in sorted(ranks, key=ranks.__getitem__) if _could_be_class(profiles[name])]
 
 
-def _unnamed_classes(profiles: Mapping[str, Profile], roles: Mapping[str, Assignment]) -> list[str]:
+def _unnamed_classes(profiles: Mapping[str, Distribution], roles: Mapping[str, Assignment]) -> list[str]:
     """Without a header, a class is a last or first column of labels unlike the other columns."""
     names = list(profiles)
     if len(names) < 3:
@@ -318,11 +323,20 @@ def _unnamed_classes(profiles: Mapping[str, Profile], roles: Mapping[str, Assign
     return []
 
 
-def _is_numbered(profile: Profile) -> bool:
+def _is_numbered(profile: Distribution) -> bool:
     """Whether it holds a few small whole numbers, each many times."""
     few = profile.n_distinct <= min(20, profile.n_present / 3)
     return profile.is_number and profile.whole and few and -1 <= profile.low <= 2 and profile.high <= 20
 
 
-def _is_in_blocks(profile: Profile) -> bool:
+def _is_in_blocks(profile: Distribution) -> bool:
     return profile.values.rle_id().n_unique() <= profile.n_distinct
+
+
+def with_features(table: Table, preparation: Preparation, columns: Sequence[str]) -> Preparation:
+    """The preparation in which exactly these columns are features. The former ones describe the clusters."""
+    former = [name for name, now in assign_roles(table, preparation).items() if now.role == "feature"]
+    roles: dict[str, Role] = {**preparation.roles, **dict.fromkeys(former, "describe")}
+    roles.update(dict.fromkeys(columns, "feature"))
+    weights = {name: weight for name, weight in preparation.weights.items() if weight or name not in columns}
+    return replace(preparation, roles=roles, weights=weights)

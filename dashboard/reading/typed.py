@@ -1,6 +1,7 @@
 """Parquet files and DataFrames, whose columns come with names and types."""
 
 import io
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -112,6 +113,11 @@ def _as_text(cells: pl.Series) -> pl.Series:
     return cells.cast(pl.String)
 
 
+def is_pandas(data: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(data, pandas.DataFrame | pandas.Series)
+
+
 def as_polars(data: Any) -> pl.DataFrame:
     """A pandas or polars DataFrame, or rows of values, under names that are text and never repeat."""
     if isinstance(data, pl.DataFrame | pl.LazyFrame):
@@ -120,7 +126,10 @@ def as_polars(data: Any) -> pl.DataFrame:
     else:
         import pandas as pd  # it takes half a second, which the command should not wait for
 
-        if not isinstance(data, pd.DataFrame | pd.Series | dict) and np.ndim(data) != 2:
+        if (
+            not is_pandas(data)
+            and (data if isinstance(data, np.ndarray) else np.array(data, object)).ndim != 2
+        ):
             raise UserError("Give a pandas or polars DataFrame, an array of rows, or the path of a file.")
         table = pd.DataFrame(data).infer_objects()
         names = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in table.columns]

@@ -1,4 +1,4 @@
-"""A method's controls, made from its catalogue entry."""
+"""A method's controls, made from its options."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -6,8 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from clusterlab.dashboard.analysis.catalogue import METHODS, Method, find_method
-from clusterlab.dashboard.analysis.compare import with_method
+from clusterlab.dashboard.analysis.methods import METHODS, Method, find_method, with_method
 from clusterlab.dashboard.analysis.options import Option
 from clusterlab.dashboard.analysis.recipe import Recipe, Value
 from clusterlab.dashboard.ui import state

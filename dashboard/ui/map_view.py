@@ -1,6 +1,5 @@
-"""The map of the rows, its axes, and the rows that a lasso picks."""
+"""The rows on screen: their map, its axes, and lists of those that a lasso or a flag picks."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,15 +8,14 @@ import streamlit as st
 
 from clusterlab.core.arrays import Floats, Ints
 from clusterlab.dashboard.analysis import views
-from clusterlab.dashboard.analysis.describe import numbered
+from clusterlab.dashboard.analysis.answer import Analysis
 from clusterlab.dashboard.analysis.recipe import Recipe
-from clusterlab.dashboard.analysis.results import results_of
-from clusterlab.dashboard.analysis.rows import rows_behind
-from clusterlab.dashboard.analysis.run import Analysis
+from clusterlab.dashboard.analysis.scores import MEANINGS
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts.row_maps import MOST_DOTS, MOST_MARKED, analysis_map
+from clusterlab.dashboard.preprocessing.features import LEFT_OUT, NOISE
 from clusterlab.dashboard.ui import show, state
-from clusterlab.dashboard.wording import counted
+from clusterlab.dashboard.wording import counted, number
 
 
 def choose_view(
@@ -54,17 +52,15 @@ def with_lasso(figure: go.Figure, view: views.View, key: str) -> Ints:
     return np.unique(np.concatenate([np.arange(0), *picked]))
 
 
-def clusters_on_map(
-    workspace: Workspace, analysis: Analysis, names: Sequence[str], view: views.View, **options: Any
-) -> Ints:
+def clusters_on_map(analysis: Analysis, view: views.View, **options: Any) -> Ints:
     picked = with_lasso(
-        analysis_map(workspace, analysis, numbered(names), view, **options), view, f"map-{analysis.key}"
+        analysis_map(analysis, analysis.numbered_names, view, **options), view, f"map-{analysis.key}"
     )
-    n_rows, n_gaps = len(view.positions), int(np.isnan(view.positions).any(axis=1).sum())
+    n_rows, n_missing = len(view.positions), int(np.isnan(view.positions).any(axis=1).sum())
     notes = [
         "Drag a loop around rows to list them." * (len(view.titles) == 2),
         f"About {MOST_DOTS:,} of {n_rows:,} rows are drawn." * (n_rows > MOST_DOTS),
-        f"{counted(n_gaps, 'row')} with a gap on an axis cannot be drawn." * (n_gaps > 0),
+        f"{counted(n_missing, 'row')} with a missing value on an axis cannot be drawn." * (n_missing > 0),
         f"Errors are drawn for about {MOST_MARKED:,}." * ("marks" in options and n_rows > MOST_MARKED),
         "Smaller marks are less sure of their cluster." * (analysis.clustering.memberships is not None),
     ]
@@ -72,18 +68,57 @@ def clusters_on_map(
     return picked
 
 
-def list_objects(
-    workspace: Workspace, analysis: Analysis, names: Sequence[str], objects: Ints, name: str
-) -> None:
+def list_objects(analysis: Analysis, objects: Ints, name: str) -> None:
     """The table rows behind some matrix rows, with their results."""
-    list_rows(workspace, analysis, names, rows_behind(analysis.features, objects), name)
+    list_rows(analysis, analysis.features.rows_behind(objects), name)
 
 
-def list_rows(workspace: Workspace, analysis: Analysis, names: Sequence[str], rows: Ints, name: str) -> None:
-    show.rows(workspace, analysis.recipe, rows, results_of(analysis, names)[rows], name)
+def list_rows(analysis: Analysis, rows: Ints, name: str) -> None:
+    show.rows(analysis.workspace, analysis.recipe, rows, analysis.results()[rows], name)
 
 
-def lassoed(workspace: Workspace, analysis: Analysis, names: Sequence[str], objects: Ints) -> None:
+def lassoed(analysis: Analysis, objects: Ints) -> None:
     if len(objects):
         st.markdown(f"**{len(objects):,} selected on the map**")
-        list_objects(workspace, analysis, names, objects, "selected")
+        list_objects(analysis, objects, "selected")
+
+
+def rows(analysis: Analysis) -> None:
+    """The rows, by cluster or by what is special about them."""
+    features, labels = analysis.features, analysis.row_labels
+    contradicted = analysis.clustering.contradicted
+    special = {
+        "Rows with a clipped outlier": np.flatnonzero(features.clipped),
+        "Rows in doubt": features.rows_behind(analysis.in_doubt()),
+        "Labels that the data contradicts": features.rows_behind(
+            np.flatnonzero([] if contradicted is None else contradicted)
+        ),
+        "Noise": np.flatnonzero(labels == NOISE),
+        "Rows with imputed values": np.flatnonzero(features.imputed),
+        "Rows left out": np.flatnonzero(labels == LEFT_OUT),
+    }
+    lists = {f"{title} ({len(found):,})": found for title, found in special.items() if len(found)}
+    clusters = analysis.numbered_names
+    options = [*lists, "All rows", *clusters]
+    choice = state.remembered(st.selectbox, "Rows to list", options[0], options=options, width=420)
+    if choice in lists:
+        found = lists[choice]
+    else:
+        found = (
+            np.flatnonzero(labels == clusters.index(choice)) if choice in clusters else np.arange(len(labels))
+        )
+    list_rows(analysis, found, "rows")
+
+
+def scores(analysis: Analysis) -> None:
+    found = analysis.scores
+    grid = st.grid(4, min_column_width=220)
+    for name, score in found.items():
+        with grid.container(border=True, height="stretch", gap="xxsmall"):
+            st.metric(name, number(score))
+            st.caption(MEANINGS[name])
+    if not found:
+        st.caption("Scores need at least two clusters.")
+    if analysis.given is not None:
+        shown = counted(int(np.count_nonzero(analysis.given.codes >= 0)), "row")
+        st.caption(f"The {shown} whose label the method was given are not scored against the class.")

@@ -1,5 +1,10 @@
-"""Charts, tables and tabs, shown the same way on every page."""
+"""Text, charts, tables and tabs, shown the same way on every page.
 
+Streamlit reads labels, captions and messages as Markdown, and would fetch an image named in one. Select
+boxes, `st.text` and `st.dataframe` are literal; anywhere else, users' text goes through `literal`.
+"""
+
+import re
 from collections.abc import Callable, Mapping
 from pathlib import PurePath
 from typing import Any
@@ -10,13 +15,30 @@ import streamlit as st
 
 from clusterlab.core.arrays import Ints
 from clusterlab.dashboard.analysis.recipe import Recipe
-from clusterlab.dashboard.analysis.rows import typed_cells
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.export import to_csv
 from clusterlab.dashboard.ui import state
 
+# Links, icons and arrows are found after escapes are read, so an invisible character breaks them up.
+FOUND_LATE = re.compile(r":(?=\S)|@|www(?=\.)|[-<>~](?=[-=>])", re.IGNORECASE)
+PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+
 MOST_ROWS = 1000
 MOST_COLUMNS = 100
+
+
+def literal(text: str) -> str:
+    """Markdown that shows exactly this text."""
+    unlinked = FOUND_LATE.sub("\\g<0>\N{WORD JOINER}", " ".join(text.split()))
+    return PUNCTUATION.sub(r"\\\g<0>", unlinked)
+
+
+def note(text: str) -> None:
+    st.caption(literal(text))
+
+
+def problem(error: Exception) -> None:
+    st.error(literal(str(error)), icon=":material/error:")
 
 
 def chart(figure: go.Figure, about: str, *, key: str | None = None, **options: Any) -> Any:
@@ -45,7 +67,7 @@ def table(frame: pl.DataFrame, **options: Any) -> None:
 
 def rows(workspace: Workspace, recipe: Recipe, numbers: Ints, added: pl.DataFrame, name: str) -> None:
     """Some of the table's rows as typed, after the columns in `added`, with a download of them all."""
-    cells, options = typed_cells(workspace, recipe), workspace.table(recipe).options
+    cells, options = workspace.cells(recipe), workspace.table(recipe).options
 
     def listed(count: int) -> pl.DataFrame:
         lead = pl.DataFrame({"row": numbers[:count] + 1}).hstack(added.head(count))
@@ -65,8 +87,8 @@ def download(label: str, make: Callable[[], bytes], file_name: str, **options: A
     st.download_button(label, make, file_name=file_name, on_click="ignore", **options)
 
 
-def file_name(workspace: Workspace, ending: str) -> str:
-    return f"{PurePath(workspace.name).stem}{ending}"
+def file_name(source: str, ending: str) -> str:
+    return f"{PurePath(source).stem}{ending}"
 
 
 def tabs(key: str, parts: Mapping[str, Callable[[], None]]) -> None:

@@ -9,9 +9,10 @@ from clusterlab.dashboard.analysis.samples import FEATURED, SAMPLES, Sample
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts.maps import emblem
 from clusterlab.dashboard.limits import current_limits, is_hosted
-from clusterlab.dashboard.sharing.archive import is_saved
+from clusterlab.dashboard.reading.formats import READABLE
+from clusterlab.dashboard.saved.archive import is_saved
 from clusterlab.dashboard.ui import state
-from clusterlab.dashboard.ui.text import literal, note
+from clusterlab.dashboard.ui.show import literal, note
 from clusterlab.dashboard.wording import counted
 
 
@@ -38,7 +39,7 @@ def welcome() -> None:
     # The browser takes a second to load Plotly. With a chart here, it does so while a file is being chosen.
     right.plotly_chart(emblem(), config={"staticPlot": True}, alt="Three clusters of dots")
     promises = {
-        "An honest verdict": "Distinct groups, repeatable slices, or nothing reliable. It says which.",
+        "An honest verdict": "Distinct groups, stable segments, or nothing reliable. It says which.",
         "Groups in plain words": "Each gets a name, a sentence, a short rule and a stability score.",
         "Yours to keep": "Download every row with its cluster, send a report, or score next month's file.",
     }
@@ -48,7 +49,7 @@ def welcome() -> None:
 
 
 def chooser() -> None:
-    _drop_zone("Your table: CSV, TSV, text, Excel, Parquet, or a saved analysis")
+    _drop_zone(f"Your table: {READABLE}, or a saved analysis")
     st.caption(
         "It stays in this server's memory for your visit." if is_hosted() else "It stays on this computer."
     )

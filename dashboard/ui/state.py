@@ -6,17 +6,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import streamlit as st
-from streamlit.runtime.app_session import AppSession
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.state import SessionState
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from clusterlab.core.arrays import Ints
 from clusterlab.dashboard.analysis.recipe import Recipe
+from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.reading.table import ReadOptions
-from clusterlab.dashboard.sharing.saved import Saved
-from clusterlab.dashboard.sharing.store import Link
+from clusterlab.dashboard.saved.links import Link
+from clusterlab.dashboard.ui.streamlit_patches import forget_upload
 
 T = TypeVar("T")
 
@@ -30,10 +26,8 @@ class Session:
     recipe: Recipe = field(default_factory=Recipe)
     draft: Recipe | None = None  # the method and settings on the Tune page
     compared: list[Recipe] | None = None
-    names: dict[str, dict[int, str]] = field(default_factory=dict)  # per analysis, the user's cluster names
-    last_named: tuple[str, Ints] | None = None  # the latest analysis that had any, and its rows' clusters
     choices: dict[str, Any] = field(default_factory=dict)  # what is shown, such as a map's axes
-    saved: Saved | None = None  # an analysis that came without its rows, and so has no workspace
+    saved: Summary | None = None  # an analysis that came without its rows, and so has no workspace
     new_rows: Workspace | None = None  # the file that the Share page scores
     new_reading: ReadOptions = field(default_factory=ReadOptions)
     address: dict[str, str] = field(default_factory=dict)  # the query that opened all this, if one did
@@ -62,21 +56,22 @@ def session() -> Session:
 
 
 def open_file(workspace: Workspace, *, sample: str | None = None, recipe: Recipe | None = None) -> None:
-    st.session_state["session"] = Session(workspace, sample, recipe or Recipe())
+    _replace(Session(workspace, sample, recipe or Recipe()))
 
 
-def open_summary(saved: Saved) -> None:
-    st.session_state["session"] = Session(saved=saved)
+def open_summary(saved: Summary) -> None:
+    _replace(Session(saved=saved))
+
+
+def _replace(new: Session) -> None:
+    if (old := session().workspace) is not None and old is not new.workspace:
+        old.close()
+    st.session_state["session"] = new
 
 
 def visit() -> Visit:
     current: Visit = st.session_state.setdefault("visit", Visit())
     return current
-
-
-def erase(closed: AppSession) -> None:
-    """Streamlit holds on to the last session that it served. `clear` would leave the widgets' callbacks."""
-    SessionState.__init__(closed.session_state)
 
 
 def set_recipe(recipe: Recipe) -> None:
@@ -158,16 +153,10 @@ def uploader(label: str, take: Callable[[bytes, str], None], *, key: str, **opti
     turn: int = st.session_state.setdefault(f"{key}-turn", 0)
 
     def on_drop() -> None:
-        file: UploadedFile | None = st.session_state[f"{key}-{turn}"]
-        if file is None:
-            return
-        st.session_state[f"{key}-turn"] = turn + 1
-        # Streamlit would keep every upload until the session ends.
-        if (context := get_script_run_ctx()) and (
-            remove := getattr(context.uploaded_file_mgr, "remove_file", None)
-        ):
-            remove(context.session_id, file.file_id)
-        take(file.getvalue(), file.name)
+        if (file := st.session_state[f"{key}-{turn}"]) is not None:
+            st.session_state[f"{key}-turn"] = turn + 1
+            forget_upload(file.file_id)
+            take(file.getvalue(), file.name)
 
     st.file_uploader(label, key=f"{key}-{turn}", on_change=on_drop, **options)
 

@@ -1,12 +1,13 @@
 """What every method in the catalogue promises."""
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from clusterlab.core import InputError
-from clusterlab.dashboard.analysis.catalogue import METHODS
-from clusterlab.dashboard.analysis.run import call
+from clusterlab.dashboard.analysis.methods import METHODS
 from tests.tables_made import blobs
 
 pytestmark = pytest.mark.parametrize("method", METHODS.values(), ids=list(METHODS))
@@ -14,7 +15,7 @@ pytestmark = pytest.mark.parametrize("method", METHODS.values(), ids=list(METHOD
 
 def fit(method, X, groups, k=3, **more):
     known = np.where(np.arange(len(X)) % 4 == 0, groups, -1)
-    return call(method, X, {"n_clusters": k, "n_iter": 30}, known=known, **more)
+    return method.fit(X, n_clusters=k, n_iter=30, known=known, **more)
 
 
 def assert_sound(result, X):
@@ -73,7 +74,7 @@ def test_is_sound_on_awkward_tables(method, change):
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
-def test_refuses_gaps_and_infinities(method, bad):
+def test_refuses_missing_values_and_infinities(method, bad):
     X, groups = blobs()
     X[3, 1] = bad
     with pytest.raises(InputError):
@@ -103,3 +104,17 @@ def test_every_default_is_within_its_own_control(method):
     for option in method.options.values():
         for value in {option.default, *(() if option.is_relative else option.sweep_values)} - {None}:
             assert option.checked(value) == value
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_data_frame_is_matched_by_its_column_names(method, frame):
+    X, groups = blobs()
+    table = frame(dict(zip("abc", X.T, strict=True)))
+    result = fit(method, table, groups)
+    np.testing.assert_array_equal(result.predict(table[["c", "b", "a"]]), result.predict(X))
+    with pytest.raises(InputError, match="'b'"):
+        result.predict(frame(dict(zip("axc", X.T, strict=True))))
+
+
+def test_its_settings_are_its_function_s(method):
+    assert method.options.keys() - method.accepts.keys() <= {"label_share"}

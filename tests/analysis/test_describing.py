@@ -7,17 +7,16 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from clusterlab.dashboard.analysis.catalogue import METHODS
+from clusterlab.core.arrays import sample_by_cluster
+from clusterlab.dashboard.analysis.answer import analyse
+from clusterlab.dashboard.analysis.methods import METHODS
 from clusterlab.dashboard.analysis.profiles import quantiles
 from clusterlab.dashboard.analysis.recipe import Recipe
-from clusterlab.dashboard.analysis.results import exported
 from clusterlab.dashboard.analysis.samples import SAMPLES
-from clusterlab.dashboard.analysis.sampling import sample_by_cluster
-from clusterlab.dashboard.analysis.summary import summarise
 from clusterlab.dashboard.analysis.views import inside
 from clusterlab.dashboard.export import to_csv
 from clusterlab.dashboard.wording import number, percent
-from tests.tables_made import analyse, blob_table
+from tests.tables_made import analysed, blob_table
 
 
 @pytest.fixture(scope="module")
@@ -25,21 +24,20 @@ def described():
     table = blob_table().with_columns(
         income=pl.when(pl.int_range(pl.len()) % 17 > 0).then("income"),
     )
-    workspace, analysis = analyse(table, n_clusters=3)
-    summary = summarise(workspace, analysis, {1: " Big spenders "})
+    analysis = analysed(table, n_clusters=3)
+    analysis.rename(1, " Big spenders ")
     return (
         analysis,
-        summary,
-        pd.read_csv(io.BytesIO(to_csv(exported(analysis, summary.names))), dtype={"id": str}),
+        pd.read_csv(io.BytesIO(to_csv(analysis.export())), dtype={"id": str}),
     )
 
 
 def test_sizes_means_and_medians_are_those_of_the_export(described):
-    analysis, summary, export = described
+    analysis, export = described
     groups = export.groupby("cluster")
-    assert list(summary.sizes) == groups.size().tolist()
-    assert [profile.column for profile in summary.numbers] == ["income", "score", "depth"]
-    for profile in summary.numbers:
+    assert list(analysis.sizes) == groups.size().tolist()
+    assert [profile.column for profile in analysis.numbers] == ["income", "score", "depth"]
+    for profile in analysis.numbers:
         np.testing.assert_allclose(profile.means, groups[profile.column].mean())
         np.testing.assert_allclose(profile.medians, groups[profile.column].median())
         assert profile.median == pytest.approx(export[profile.column].median())
@@ -48,50 +46,51 @@ def test_sizes_means_and_medians_are_those_of_the_export(described):
 
 
 def test_category_shares_are_those_of_the_export(described):
-    _, summary, export = described
-    region = next(profile for profile in summary.categories if profile.column == "region")
+    analysis, export = described
+    region = next(profile for profile in analysis.categories if profile.column == "region")
     shares = pd.crosstab(export["cluster"], export["region"], normalize="index")
     np.testing.assert_allclose(region.shares, shares[list(region.levels)])
     assert not region.is_feature
 
 
 def test_a_rule_has_the_precision_and_coverage_that_it_states(described):
-    _, summary, export = described
-    for cluster, card in enumerate(summary.cards, start=1):
-        met = export.eval(card.shortcut.text.replace("≤", "<="))
+    analysis, export = described
+    for cluster, card in enumerate(analysis.cards, start=1):
+        met = export.eval(card.rule.text.replace("≤", "<="))
         hits = (met & (export["cluster"] == cluster)).sum()
-        assert card.shortcut.precision == pytest.approx(hits / met.sum())
-        assert card.shortcut.coverage == pytest.approx(hits / (export["cluster"] == cluster).sum())
-        assert min(card.shortcut.precision, card.shortcut.coverage) > 0.9
+        assert card.rule.precision == pytest.approx(hits / met.sum())
+        assert card.rule.coverage == pytest.approx(hits / (export["cluster"] == cluster).sum())
+        assert min(card.rule.precision, card.rule.coverage) > 0.9
 
 
 def test_cards_name_what_sets_a_cluster_apart(described):
-    _, summary, export = described
+    analysis, export = described
     median = export.loc[export["cluster"] == 3, "score"].median()
-    assert "high score" in summary.names[2].lower()
-    assert summary.cards[2].sentence.startswith(f"17% of rows; median score {median:.3g} against ")
-    for cluster, card in enumerate(summary.cards, start=1):
+    assert "high score" in analysis.names[2].lower()
+    assert analysis.cards[2].sentence.startswith(f"17% of rows; median score {median:.3g} against ")
+    for cluster, card in enumerate(analysis.cards, start=1):
         assert set(export.set_index("id").loc[list(card.typical), "cluster"]) == {cluster}
         assert card.stability > 0.9
 
 
-def test_a_given_name_and_filled_gaps_reach_the_export(described):
-    _, _, export = described
+def test_a_given_name_and_imputed_values_reach_the_export(described):
+    _, export = described
     assert set(export.loc[export["cluster"] == 2, "cluster_name"]) == {"Big spenders"}
-    assert (export["cluster_note"] == "gap filled").tolist() == export["income"].isna().tolist()
+    assert (export["cluster_note"] == "missing value imputed").tolist() == export["income"].isna().tolist()
 
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("sample", ["penguins", "measurements"])
 def test_every_method_is_summarised_and_exported(method, sample):
     workspace = SAMPLES[sample].open()
-    analysis = workspace.analyse(Recipe(method=method))
-    summary = summarise(workspace, analysis, {})
-    export = exported(analysis, summary.names)
-    assert sum(summary.sizes) + summary.n_noise + summary.n_left_out == export.height == analysis.table.n_rows
-    assert export["cluster"].null_count() == summary.n_left_out
-    assert len(set(summary.names)) == analysis.clustering.n_clusters
-    assert all(0 <= card.stability <= 1 for card in summary.cards)
+    analysis = analyse(workspace, Recipe(method=method))
+    export = analysis.export()
+    assert (
+        sum(analysis.sizes) + analysis.n_noise + analysis.n_left_out == export.height == analysis.table.n_rows
+    )
+    assert export["cluster"].null_count() == analysis.n_left_out
+    assert len(set(analysis.names)) == analysis.clustering.n_clusters
+    assert all(0 <= card.stability <= 1 for card in analysis.cards)
     assert ("membership_1" in export.columns) == (analysis.clustering.memberships is not None)
 
 

@@ -16,7 +16,7 @@ import pytest
 
 from harness.browser import Visitor, free_port, serve
 from tests.browser.test_sharing import address
-from tests.sharing.building import as_typed, people
+from tests.saved.building import as_typed, people
 
 NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
 EXAMPLE = Path(__file__).parents[2] / "docs" / "nginx.conf"

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from harness.browser import serve
-from tests.sharing.building import as_typed, command, people
+from tests.saved.building import as_typed, command, people
 
 NOTE_PAPER_IN_PRINT = """() => {
     window.papers = []
@@ -156,7 +156,7 @@ def test_the_report_opens_offline_saves_its_charts_and_prints(browser, folder, t
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.goto(path.as_uri())
-        assert page.locator(".chart:has(.main-svg)").count() == page.locator("figure").count() >= 5
+        assert page.locator(".chart:has(.main-svg)").count() == page.locator(".chart").count() >= 5
         for form, start in (("SVG", b"<svg"), ("PNG", b"\x89PNG")):
             with page.expect_download() as download:
                 page.get_by_role("button", name=form).first.click()

@@ -21,7 +21,7 @@ def test_clear_groups_are_found_and_called_distinct(name):
     assert np.array_equal(result.predict(X), result.labels)
 
 
-@pytest.mark.parametrize("name", ["touching blobs", "50 blobs", "moons among strays", "dense and sparse"])
+@pytest.mark.parametrize("name", ["touching blobs", "50 blobs", "moons among outliers", "dense and sparse"])
 def test_hard_groups_are_found(name):
     X, classes = planted(HARD[name], 1500, seed=0)
     assert agreement(classes, auto_cluster(X).labels) > 0.85

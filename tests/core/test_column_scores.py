@@ -4,7 +4,7 @@ from sklearn.neighbors import kneighbors_graph
 
 from clusterlab.core.checks import InputError
 from clusterlab.core.metrics.internal import laplacian_scores
-from clusterlab.core.reduction import reduce_attributes
+from clusterlab.core.projection import reduce_attributes
 from harness.matrices import among_noise
 from tests.samples import load, zscore
 

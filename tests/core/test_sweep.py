@@ -4,7 +4,7 @@ from sklearn.metrics import silhouette_score
 
 from clusterlab.core.checks import InputError, TooFewRowsError
 from clusterlab.core.methods.kmeans import kmeans
-from clusterlab.core.sweep import sweep_k
+from clusterlab.core.methods.kmeans.sweep import sweep_k
 
 
 def planted(n_rows, n_groups):

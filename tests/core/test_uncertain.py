@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from clusterlab.core import error_aware_mixture
 from clusterlab.core.checks import InputError
 from clusterlab.core.generate import paper_objects, planted_objects, with_uncertainty
 from clusterlab.core.metrics.internal import separation_q
 from clusterlab.core.uncertain import UncertainObjects
+from tests.tables_made import blobs
 
 NAN = np.nan
 
@@ -122,3 +124,13 @@ def test_q_agrees_with_all_pairs(n_columns):
     q = (expected[~same].mean() - np.nanmean(expected[same])) / np.nanmax(expected)
     assert separation_q(objects, groups) == pytest.approx(q)
     assert np.isnan(separation_q(objects, np.zeros(700, int)))
+
+
+def test_objects_made_from_a_data_frame_are_matched_by_their_column_names():
+    X, groups = blobs()
+    table = pd.DataFrame(X, columns=list("abc"))
+    result = error_aware_mixture(UncertainObjects.from_errors(table, [0.1, 0.2, 0.3]), 3)
+    assert (
+        result.predict(UncertainObjects.from_errors(table[["c", "b", "a"]], [0.3, 0.2, 0.1])).tolist()
+        == groups.tolist()
+    )

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
+from clusterlab.dashboard.analysis.answer import analyse
 from clusterlab.dashboard.analysis.known import given_labels, known_classes
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.samples import SAMPLES
@@ -74,7 +75,7 @@ def test_beside_a_guided_method_all_are_scored_on_the_unlabelled_rows():
     features = iris.workspace.features(iris.recipe)
     unseen, classes = given_labels(features, {}, 0.1, 0).codes < 0, known_classes(features).codes
     recipes = [Recipe(method="guided"), Recipe(method="kmeans", parameters={"n_clusters": 3})]
-    labelings = [iris.workspace.analyse(recipe).clustering.labels for recipe in recipes]
+    labelings = [analyse(iris.workspace, recipe).clustering.labels for recipe in recipes]
     assert ran({"Iris": iris}, ["Guided k-means", "k-means"]).values("ARI") == pytest.approx(
         [adjusted_rand_score(classes[unseen], labels[unseen]) for labels in labelings]
     )

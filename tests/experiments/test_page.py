@@ -5,8 +5,8 @@ from streamlit.testing.v1 import AppTest
 
 from clusterlab.dashboard.analysis.samples import SAMPLES
 from clusterlab.dashboard.cli import APP
+from clusterlab.dashboard.experiments import PRESETS
 from clusterlab.dashboard.experiments.preset import Preset
-from clusterlab.dashboard.experiments.presets import PRESETS
 from clusterlab.dashboard.ui.state import Session
 
 

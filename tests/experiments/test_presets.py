@@ -11,16 +11,15 @@ from sklearn.metrics import normalized_mutual_info_score
 from clusterlab import core
 from clusterlab.core.methods.guided import keep_share
 from clusterlab.dashboard.cli import main
-from clusterlab.dashboard.experiments import manual, rough_fuzzy, uncertain
+from clusterlab.dashboard.experiments import PRESETS, manual, rough_fuzzy_paper, ufcm_paper
 from clusterlab.dashboard.experiments.preset import DEFAULT, FORMS, PUBLISHED, checks_by_form, labelled
-from clusterlab.dashboard.experiments.presets import PRESETS
 from clusterlab.dashboard.experiments.runs import TOLD_K, TOLD_NOTHING, Batch
 from tests.samples import load, zscore
 
 
 def is_tiny(run):
     is_slow_rival = run.form == PUBLISHED and run.method in ("Harmony", "Memetic", "Ant colony")
-    return (run.table == "Iris" and not is_slow_rival) or (run.setting, run.value) == (uncertain.SAMPLES, 25)
+    return (run.table == "Iris" and not is_slow_rival) or (run.setting, run.value) == (ufcm_paper.SAMPLES, 25)
 
 
 @cache
@@ -62,7 +61,7 @@ def test_only_kmeans_is_told_k_among_the_searches():
 def test_iterations_are_plain_steps_from_one_start():
     X, runs = (
         zscore(load("iris")[0]),
-        tiny("rough-fuzzy").where(form=DEFAULT, setting=rough_fuzzy.SUPPRESSION),
+        tiny("rough-fuzzy").where(form=DEFAULT, setting=rough_fuzzy_paper.SUPPRESSION),
     )
     start = core.rough_fuzzy_cmeans(X, 3, suppression=0.5, init="random").center_history[0]
     plain = core.fuzzy_cmeans(X, 3, m=2, init=start, accelerate=False)
@@ -82,7 +81,7 @@ def test_a_cycle_does_not_pass_for_speed():
 def test_the_leak_is_named_wherever_it_is_scored():
     preset = PRESETS["rough-fuzzy"]
     texts = [claim.rule for claim in preset.claims if "iterations" not in claim.says]
-    texts += [exhibit.about for exhibit in preset.exhibits if exhibit.figure in rough_fuzzy.SCORES]
+    texts += [exhibit.about for exhibit in preset.exhibits if exhibit.figure in rough_fuzzy_paper.SCORES]
     assert len(texts) == 7
     assert all("leaks" in text for text in texts)
     assert all("by the class" in told for told in tiny("rough-fuzzy").where(form=PUBLISHED).each("told"))
@@ -90,13 +89,13 @@ def test_the_leak_is_named_wherever_it_is_scored():
 
 def test_timed_methods_share_a_start_and_only_published_rivals_sum_samples(monkeypatch):
     calls = []
-    for name, method in uncertain.METHODS.items():
+    for name, method in ufcm_paper.METHODS.items():
 
         def spy(objects, k, method=method, **options):
             calls.append(options)
             return method(objects, k, max_iter=2, **options)
 
-        monkeypatch.setitem(uncertain.METHODS, name, spy)
+        monkeypatch.setitem(ufcm_paper.METHODS, name, spy)
     runs = Batch(job for job in PRESETS["uncertain"].jobs(1) if job.run.value == 25).finish()
     summing = [
         (run.form, run.method) for run, call in zip(runs.all, calls, strict=True) if call.get("by_sample")

@@ -4,10 +4,26 @@ from dataclasses import replace
 
 import pytest
 
-from clusterlab.dashboard.experiments import gravitational, rough_fuzzy, uncertain, weighted
-from clusterlab.dashboard.experiments.claims import Check, ahead, finds_k, leads, verdict_of
-from clusterlab.dashboard.experiments.preset import DEFAULT, FORMS, KMEANS, PUBLISHED, labelled, verdicts
-from clusterlab.dashboard.experiments.presets import PRESETS
+from clusterlab.dashboard.experiments import (
+    PRESETS,
+    gravitational_paper,
+    rough_fuzzy_paper,
+    ufcm_paper,
+    weighted_paper,
+)
+from clusterlab.dashboard.experiments.preset import (
+    DEFAULT,
+    FORMS,
+    KMEANS,
+    PUBLISHED,
+    Check,
+    ahead,
+    finds_k,
+    labelled,
+    leads,
+    verdict_of,
+    verdicts,
+)
 from clusterlab.dashboard.experiments.runs import Run, Runs
 
 HOLDS, PARTLY, FAILS = "holds", "partly holds", "does not hold for this reconstruction"
@@ -17,35 +33,35 @@ def weighted_figures(run, true):
     error = {5: 2, 90: 1}.get(run.value, 0) if true else {5: 1, 90: 2}.get(run.value, 1)
     weights = (0.1, 0.1, 0.5, 0.3) if true else (0.5, 0.3, 0.1, 0.1)
     figures = {"Accuracy": 0.9 if (run.method == KMEANS) != true else 0.6}
-    figures |= {"Clusters": labelled(run.table).n_classes + error, weighted.K_ERROR: error}
-    return figures | dict(zip(weighted.IRIS_WEIGHTS, weights, strict=True))
+    figures |= {"Clusters": labelled(run.table).n_classes + error, weighted_paper.K_ERROR: error}
+    return figures | dict(zip(weighted_paper.IRIS_WEIGHTS, weights, strict=True))
 
 
 def gravitational_figures(run, true):
-    columns = gravitational.PAPER_COLUMNS.get(run.table, [])
-    chosen = {gravitational.chosen_name(j): (j in columns) == true for j in range(1, 14)}
-    accuracy = 0.9 if (run.method == gravitational.SEARCH) == true else 0.6
-    k = gravitational.PAPER_K.get(run.table, [4])[-1] + (not true)
+    columns = gravitational_paper.PAPER_COLUMNS.get(run.table, [])
+    chosen = {gravitational_paper.chosen_name(j): (j in columns) == true for j in range(1, 14)}
+    accuracy = 0.9 if (run.method == gravitational_paper.SEARCH) == true else 0.6
+    k = gravitational_paper.PAPER_K.get(run.table, [4])[-1] + (not true)
     return {"Accuracy": accuracy, "Clusters": k, **chosen}
 
 
 def rough_fuzzy_figures(run, true):
     if run.setting:
         count = 50 if run.value is None else 10 + 10 * run.value if true else 60 - 10 * run.value
-        return {"Iterations": count, "Settled": 1, rough_fuzzy.IF_SETTLED: count}
+        return {"Iterations": count, "Settled": 1, rough_fuzzy_paper.IF_SETTLED: count}
     score = {"RS-SFC": 0.8, "k-means": 0.9 if run.table == "Wine" else 0.6, "Fuzzy c-means": 0.7}[run.method]
-    return dict.fromkeys(rough_fuzzy.SCORES, score if true else 1 - score)
+    return dict.fromkeys(rough_fuzzy_paper.SCORES, score if true else 1 - score)
 
 
 def uncertain_figures(run, true):
     if run.setting:
         return {
-            uncertain.TIME: {"UK-means": 100, "UFCM": 150 if true else 500, "I-UFCM": 9 if true else 110}[
+            ufcm_paper.TIME: {"UK-means": 100, "UFCM": 150 if true else 500, "I-UFCM": 9 if true else 110}[
                 run.method
             ]
         }
     score = {"UK-means": 0.6, "UFCM": 0.5 if run.table == "Balance" else 0.7, "I-UFCM": 0.8}[run.method]
-    return dict.fromkeys(uncertain.SCORES, score if true else 1 - score)
+    return dict.fromkeys(ufcm_paper.SCORES, score if true else 1 - score)
 
 
 MADE_UP = {
@@ -90,7 +106,9 @@ def test_three_quarters_of_eight_tables_are_six(lost, verdict):
 
 @pytest.mark.parametrize(("milliseconds", "verdict"), [(10, HOLDS), (11, FAILS)])
 def test_nine_tenths_less_time_is_taken_literally(milliseconds, verdict):
-    table = judged("uncertain", lambda run: {uncertain.TIME: milliseconds if run.method == "I-UFCM" else 100})
+    table = judged(
+        "uncertain", lambda run: {ufcm_paper.TIME: milliseconds if run.method == "I-UFCM" else 100}
+    )
     assert table[PUBLISHED][3] == verdict
 
 

@@ -7,7 +7,8 @@ import polars as pl
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from clusterlab.dashboard.analysis.catalogue import METHODS
+from clusterlab.dashboard.analysis.answer import analyse
+from clusterlab.dashboard.analysis.methods import METHODS
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.samples import SAMPLES
 from clusterlab.dashboard.analysis.workspace import Workspace
@@ -187,6 +188,6 @@ def test_odd_orders_of_clicks_never_leave_a_stale_result():
         sample, k = rng.choice(["Wine", "Moons", "Penguins"]), rng.randint(2, 6)
         dashboard.go(rng.choice(list(PAGES))).go("cluster").press(sample).set("Clusters (k)", k)
         dashboard.go("prepare").set("Scaling", rng.choice(["minmax", "robust"])).go("cluster")
-        fresh = SAMPLES[sample.lower()].open().analyse(dashboard.session.recipe)
+        fresh = analyse(SAMPLES[sample.lower()].open(), dashboard.session.recipe)
         cards = [html.proto.body for html in dashboard.app.get("html") if "Cluster " in html.proto.body]
         assert [int(card.split("· ")[1].split()[0]) for card in cards] == list(fresh.sizes)

@@ -1,0 +1,147 @@
+"""Several runs on the same rows: over a setting, over seeds, and by other methods."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, count
+
+import numpy as np
+
+from clusterlab.core import adjusted_rand
+from clusterlab.core.arrays import Floats, Ints, Progress, part_of
+from clusterlab.core.metrics.external import contingency, match_clusters
+from clusterlab.dashboard.analysis.answer import Analysis, analyse
+from clusterlab.dashboard.analysis.methods import find_method, with_method
+from clusterlab.dashboard.analysis.options import Option
+from clusterlab.dashboard.analysis.recipe import Recipe, Value
+from clusterlab.dashboard.analysis.workspace import Workspace
+from clusterlab.dashboard.errors import TooSlowError, UserError
+from clusterlab.dashboard.wording import rounded
+
+FEWEST_RUNS, MOST_RUNS = 2, 6
+MOST_FULL_COLUMNS = 100  # a full covariance grows with their square
+RIVALS = ("kmeans", "mixture", "hdbscan", "hierarchical", "fuzzy", "genie")
+RIVALS_WITH_ERRORS = ("kmeans", "iufcm", "mixture", "ufcm", "hdbscan", "hierarchical")
+
+
+def rivals(current: Analysis, taken: Sequence[str]) -> list[Recipe]:
+    """Methods that are unlike each other and not yet taken, asked for as many clusters as `current` has."""
+    keys = RIVALS if current.features.objects is None else RIVALS_WITH_ERRORS
+    k = min(max(current.clustering.n_clusters, 2), 50)
+    recipes = [with_method(current.recipe, key, k) for key in keys if key not in taken]
+    if len(current.features.names) <= MOST_FULL_COLUMNS:
+        return recipes
+    return [r.with_parameters(covariance="diagonal") if r.method == "mixture" else r for r in recipes]
+
+
+def first_comparison(current: Analysis) -> list[Recipe]:
+    return [current.recipe, *rivals(current, [current.method.key])[:3]]
+
+
+def title_of(recipe: Recipe) -> str:
+    settings = [
+        f"{'k' if name == 'n_clusters' else name} = {value}" for name, value in recipe.parameters.items()
+    ]
+    settings += [f"seed {recipe.seed}"] * (recipe.seed != 0)
+    return ", ".join([find_method(recipe.method).title, *settings])
+
+
+def matched_to(labels: Ints, n_clusters: int, reference: Ints) -> list[int]:
+    """For each cluster, the reference cluster that it overlaps, or a number of its own after those."""
+    matches = match_clusters(labels, reference).tolist()
+    matches += [-1] * (n_clusters - len(matches))
+    spare = count(int(reference.max()) + 1)
+    return [match if match >= 0 else next(spare) for match in matches]
+
+
+def in_terms_of(labels: Ints, reference: Ints) -> Ints:
+    """The labels, renumbered after the reference clusters that they match."""
+    return np.array([*matched_to(labels, int(labels.max()) + 1, reference), -1])[labels]
+
+
+def disagreeing(labelings: Sequence[Ints]) -> Ints:
+    """The rows that the runs do not all put in one cluster, once clusters are matched to the first run's."""
+    first, *others = labelings
+    return np.flatnonzero(np.any([in_terms_of(labels, first) != first for labels in others], axis=0))
+
+
+def agreement(labelings: Sequence[Ints]) -> Floats:
+    scores = np.eye(len(labelings))
+    for a, b in combinations(range(len(labelings)), 2):
+        scores[a, b] = scores[b, a] = adjusted_rand(labelings[a] + 1, labelings[b])
+    return scores
+
+
+def crossed(left: Ints, right: Ints, most: int = 30) -> tuple[Ints, list[int], list[int]]:
+    """Rows per pair of clusters, and the cluster behind each line of that table.
+
+    Noise (-1) comes first if there is any. Clusters from `most` on are pooled under that number.
+    """
+    counts = contingency(np.minimum(left, most) + 1, np.minimum(right, most) + 1)
+    down, across = np.flatnonzero(counts.any(axis=1)), np.flatnonzero(counts.any(axis=0))
+    return counts[down][:, across], (down - 1).tolist(), (across - 1).tolist()
+
+
+def labels_shown(analyses: Sequence[Analysis]) -> Ints | None:
+    """Marks every row whose class any of the runs was given, so that all are scored on the same rows."""
+    given = [analysis.given.codes for analysis in analyses if analysis.given is not None]
+    return np.max(given, axis=0) if given else None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One run of a sweep."""
+
+    value: Value
+    figures: dict[str, float]
+    problem: str | None = None
+
+
+def try_analysis(workspace: Workspace, recipe: Recipe, progress: Progress) -> Analysis | UserError:
+    """The analysis or why there is none, so that one failing run does not sink the others."""
+    try:
+        progress(0.0)
+        return analyse(workspace, recipe, progress)
+    except TooSlowError:
+        raise
+    except UserError as error:
+        return error
+
+
+def sweep_option(around: Analysis, option: Option, progress: Progress) -> list[Trial]:
+    values = option.sweep_values
+    if option.is_relative:
+        now = around.parameters.get(option.name) or around.clustering.chosen[option.name]
+        values = tuple(rounded(float(now) * float(factor)) for factor in values)
+    trials = []
+    for index, value in enumerate(values):
+        recipe = around.recipe.with_parameters(**{option.name: value})
+        outcome = try_analysis(
+            around.workspace, recipe, part_of(progress, index / len(values), (index + 1) / len(values))
+        )
+        if isinstance(outcome, UserError):
+            trials.append(Trial(value, {}, str(outcome)))
+            continue
+        result = outcome.clustering
+        counts = {"Clusters": result.n_clusters, "Iterations": result.n_iter}
+        problem = None if result.converged else "It did not converge."
+        trials.append(Trial(value, outcome.scores | counts, problem))
+    return trials
+
+
+def over_seeds(workspace: Workspace, recipe: Recipe, n_seeds: int, progress: Progress) -> list[Analysis]:
+    return [
+        analyse(
+            workspace,
+            replace(recipe, seed=recipe.seed + run),
+            part_of(progress, run / n_seeds, (run + 1) / n_seeds),
+        )
+        for run in range(n_seeds)
+    ]
+
+
+def how_often_chosen(runs: Sequence[Analysis]) -> tuple[dict[int, float], Floats]:
+    """The share of the runs that chose each number of clusters, and each column of the matrix."""
+    counts = [run.clustering.n_clusters for run in runs]
+    everything = np.ones(len(runs[0].features.names))
+    weights = [everything if (w := run.clustering.feature_weights) is None else w for run in runs]
+    return {k: counts.count(k) / len(runs) for k in sorted(set(counts))}, (np.array(weights) > 0).mean(axis=0)

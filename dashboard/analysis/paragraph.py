@@ -1,0 +1,104 @@
+"""The methods paragraph: what was done, in words that a paper can use."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from clusterlab.core import AutoClustering
+from clusterlab.dashboard.analysis.methods import METHODS
+from clusterlab.dashboard.analysis.scores import class_scores
+from clusterlab.dashboard.analysis.verdict import FAMILIES
+from clusterlab.dashboard.wording import counted, joined, number
+
+if TYPE_CHECKING:
+    from clusterlab.dashboard.analysis.answer import Analysis
+
+SHAPES = "rows joined along links to their nearest neighbours, until only sparse borders were left"
+MOST_NAMED = 15
+VERDICTS = {
+    "distinct": "The clusters were separated by regions of low density, so we treat them as distinct groups.",
+    "slices": "The clusters were not all separated by regions of low density, but recurred in other samples "
+    "of the rows, so we treat them as segments rather than natural groups.",
+    "none": "We found neither regions of low density between the clusters nor a partition that recurred in "
+    "other samples of the rows, so the data give no evidence of groups.",
+}
+
+
+def methods_paragraph(analysis: Analysis) -> str:
+    columns = list(dict.fromkeys(analysis.features.sources))
+    sentences = [
+        f"We clustered {counted(analysis.n_rows - analysis.n_left_out, 'row')} on "
+        f"{counted(len(columns), 'variable')} ({joined(columns, MOST_NAMED)}) "
+        f"with Clusterlab {analysis.release}.",
+        *(f"We {step.text[0].lower()}{step.text[1:]}" for step in analysis.features.steps),
+        *_method(analysis),
+        _sizes(analysis),
+        *_quality(analysis),
+        VERDICTS[analysis.verdict.kind],
+    ]
+    return " ".join(sentences)
+
+
+def _method(analysis: Analysis) -> list[str]:
+    result, method, recipe = analysis.clustering, analysis.method, analysis.recipe
+    given = "n_clusters" in recipe.parameters
+    if isinstance(result, AutoClustering):
+        source = SHAPES if result.family == "shapes" else METHODS[result.family].source
+        what = "The method" if given else "The method and the number of clusters"
+        sentences = [
+            f"{what} {'was' if given else 'were'} chosen automatically, which gave {FAMILIES[result.family]} "
+            f"({source}) with random seed {recipe.seed}."
+        ]
+    else:
+        values = {name: option.default for name, option in method.options.items()}
+        values |= {name: value for name, value in result.chosen.items() if name in values}
+        values |= analysis.parameters
+        settings = [
+            f"{name} = {number(value) if isinstance(value, float) else value}"
+            for name, value in values.items()
+            if value is not None and name != "n_clusters"
+        ]
+        settings += [f"random seed {recipe.seed}"] * ("seed" in method.accepts)
+        source = f" ({method.source})" if method.source else ""
+        sentences = [
+            f"The method was {method.title}{source}{f', with {joined(settings, 20)}' * bool(settings)}."
+        ]
+        if not given and method.needs_k:
+            sentences.append("The number of clusters was that with the best mean silhouette under k-means.")
+        elif not given and "bic" in result.chosen:
+            sentences.append("The number of clusters was that with the best Bayesian information criterion.")
+    sentences += ["The number of clusters was set beforehand."] * given
+    if analysis.given is not None:
+        sentences.append(
+            f"It was given the class of {counted(int((analysis.given.codes >= 0).sum()), 'row')}."
+        )
+    if dropped := analysis.dropped_columns:
+        sentences.append(f"It gave no weight to {joined(dropped, MOST_NAMED)}.")
+    if result.sample_size is not None:
+        sentences.append(f"It was fitted on {result.sample_size:,} sampled rows, and the rest were assigned.")
+    return sentences + ["The fit did not converge."] * (not result.converged)
+
+
+def _sizes(analysis: Analysis) -> str:
+    sizes = joined([f"{size:,}" for size in analysis.sizes], MOST_NAMED)
+    noise = f", with {counted(analysis.n_noise, 'row')} left as noise" * bool(analysis.n_noise)
+    return f"This gave {counted(len(analysis.sizes), 'cluster')}{f' (n = {sizes})' * bool(sizes)}{noise}."
+
+
+def _quality(analysis: Analysis) -> list[str]:
+    sentences = []
+    scored = analysis.silhouettes
+    if scored.mean is not None:
+        sample = f", on a sample of {len(scored.rows):,} rows" * (
+            len(scored.rows) < len(analysis.features.matrix)
+        )
+        sentences.append(f"The mean silhouette (Rousseeuw 1987) was {scored.mean:.2f}{sample}.")
+    if len(analysis.cards) > 1:
+        low, high = (f"{end(card.stability for card in analysis.cards):.2f}" for end in (min, max))
+        sentences.append(
+            "Cluster stability, the mean Jaccard overlap with the clusters refitted on random subsamples "
+            f"(Hennig 2007), {f'was {low} for each' if low == high else f'ranged from {low} to {high}'}."
+        )
+    if "ARI" in (scores := class_scores(analysis)):
+        sentences.append(f"The adjusted Rand index against the known class was {scores['ARI']:.2f}.")
+    return sentences

@@ -1,0 +1,1 @@
+"""Saved analyses and links. `archive.py` is the way in."""

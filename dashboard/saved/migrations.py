@@ -1,0 +1,43 @@
+"""Bringing an older document up to date, one version at a time."""
+
+from collections.abc import Callable
+from typing import Any
+
+from clusterlab.dashboard.reading.read import read_table
+from clusterlab.dashboard.reading.table import ReadOptions, Table
+
+Json = dict[str, Any]
+
+
+def _from_version_1(old: Json) -> Json:
+    account, model, rows = dict(old["account"]), old["model"], old["rows"]
+    summary = account.pop("summary")
+    finding, names = summary.pop("finding"), summary.pop("names")
+    finding["kind"] = finding.pop("verdict")
+    for card in summary["cards"]:
+        card["rule"] = card.pop("shortcut")
+    if model is not None:
+        model["reach"]["most_clipped"] = model["reach"].pop("most_pulled")
+        model["agreement"] = None  # even without data it is exact, and may hold rows
+    suggested = names
+    if rows is not None:
+        suggested, rows["table"] = rows.pop("suggested_names"), None
+        del rows["clustering"]["kind"], rows["clustering"]["rule"]
+    pairs = enumerate(zip(names, suggested, strict=True))
+    summary |= {
+        "verdict": finding,
+        "suggested_names": suggested,
+        "given_names": {cluster: name for cluster, (name, own) in pairs if name != own},
+        "recipe": old["recipe"],
+        "model": model,
+    }
+    return {"summary": summary | account, "data": rows}
+
+
+def read_as_version_1(file: bytes, name: str, asked: ReadOptions, decided: ReadOptions) -> Table:
+    """Version 1 holds only the file, so it is read again. The fixtures hold the reader to what 0.1.0 got."""
+    table = read_table(file, name, asked)
+    return table if table.options == decided else read_table(file, name, decided)
+
+
+MIGRATIONS: dict[int, Callable[[Json], Json]] = {1: _from_version_1}  # by the version that each starts from

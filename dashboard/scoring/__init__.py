@@ -1,0 +1,1 @@
+"""Giving new rows the clusters of an analysis, and telling how they differ from the first ones."""

@@ -1,0 +1,1 @@
+"""Each page's own widgets, in a module of the page's name."""

@@ -1,0 +1,116 @@
+"""The Cluster page's parts: the panels, with the controls that only a page can have."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import groupby
+
+import streamlit as st
+
+from clusterlab.core import AutoClustering
+from clusterlab.dashboard.analysis.answer import Analysis
+from clusterlab.dashboard.analysis.methods import AUTOMATIC
+from clusterlab.dashboard.analysis.recipe import Recipe
+from clusterlab.dashboard.analysis.summary import Summary
+from clusterlab.dashboard.analysis.verdict import FAMILIES
+from clusterlab.dashboard.export import to_csv
+from clusterlab.dashboard.report import panels
+from clusterlab.dashboard.report.panels import Content, Panel
+from clusterlab.dashboard.ui import map_view, result_view, show, source, state
+from clusterlab.dashboard.ui.parts import new_rows, prepare, share
+from clusterlab.dashboard.ui.progress import working
+from clusterlab.dashboard.wording import counted
+
+
+def alternatives(analysis: Analysis) -> None:
+    recipe, result = analysis.recipe, analysis.clustering
+    automatic = Recipe(recipe.reading, recipe.preparation)
+    offers = {}
+    for other in result.alternatives if isinstance(result, AutoClustering) else ():
+        way = {"coarser": "Coarser", "finer": "Finer", "other": f"With {FAMILIES[other.family]}"}[
+            other.relation
+        ]
+        offers[f"{way}: {other.n_clusters} clusters"] = recipe.with_parameters(
+            n_clusters=other.n_clusters, family=other.family
+        )
+    if recipe.method != AUTOMATIC.key or recipe.parameters:
+        offers["Back to the automatic answer"] = automatic
+    if offers:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption("Or try", width="content")
+            for label, offer in offers.items():
+                st.button(label, on_click=state.set_recipe, args=(offer,), size="small")
+
+
+def without_rows(summary: Summary) -> None:
+    """The top of the page, for an analysis from a link or a saved file."""
+    with source.title_beside_chooser(summary.source, tucked=True):
+        show.note(f"{counted(summary.n_rows, 'row')}, analysed on {summary.made}. This copy has no rows.")
+    result_view.verdict(summary.verdict)
+    share.download_report(summary, with_rows=False)
+    if summary.model is not None:
+        with st.container(border=True):
+            st.subheader("Score new rows", anchor=False)
+            new_rows.scoring(summary)
+
+
+def overview(summary: Summary) -> None:
+    """With the rows at hand, the map has axes and a lasso, and each step can be undone."""
+    place, under = st.container(), st.container()
+
+    def lasso_map(analysis: Analysis) -> None:
+        view = map_view.choose_view(analysis.workspace, analysis.recipe, analysis.clustering.feature_weights)
+        picked = map_view.clusters_on_map(analysis, view)
+        with under:
+            map_view.lassoed(analysis, picked)
+
+    with place:
+        own = {panels.MAP: lasso_map, panels.STEPS: prepare.steps_of_analysis}
+        _section(summary, panels.sections_for(summary)[panels.OVERVIEW], own)
+
+
+def clusters(summary: Summary) -> None:
+    """The cards, and a tab for each further section."""
+    if summary.sizes:
+        st.header("The clusters", anchor=False)
+        result_view.cards(result_view.tested(summary))
+    sections = panels.sections_for(summary)
+    del sections[panels.OVERVIEW]
+    own = {panels.ROWS: map_view.rows}
+    show.tabs(
+        "closer-look", {title: partial(_section, summary, part, own) for title, part in sections.items()}
+    )
+
+
+def _section(summary: Summary, section: list[Panel], own: Mapping[Panel, Callable[[Analysis], None]]) -> None:
+    """`own` draws some panels with more controls, if the rows are there."""
+    drawn: list[tuple[Panel, Callable[[], None]]] = []
+    for panel in section:
+        if isinstance(summary, Analysis) and panel.slow_part:
+            with working(f"Working out: {panel.title}") as progress:
+                panel.slow_part(summary, progress)
+        if isinstance(summary, Analysis) and panel in own:
+            drawn.append((panel, partial(own[panel], summary)))
+        elif made := panel.make(summary):
+            drawn.append((panel, partial(_panel, panel, made)))
+    columns = [list(group) for _, group in groupby(drawn, key=lambda item: item[0].column)]
+    places = st.columns([column[0][0].width for column in columns] or 1, gap="medium")
+    for place, column in zip(places, columns, strict=False):
+        with place:
+            for _, draw in column:
+                draw()
+
+
+def _panel(panel: Panel, made: Content | panels.Choices) -> None:
+    if not isinstance(made, Content):
+        made = made[state.remembered(st.selectbox, panel.title, next(iter(made)), options=list(made))]()
+    elif panel.section != panels.OVERVIEW or made.figure is None:
+        st.markdown(f"**{panel.title}**")
+    if made.figure is not None:
+        show.chart(made.figure, panel.title)
+    if made.table is not None:
+        right = st.column_config.Column(alignment="right")
+        show.table(made.table, column_config=dict.fromkeys(made.table.columns[1:], right))
+    for line in (*made.lines, *filter(None, [made.note])):
+        show.note(line)
+    if download := made.download:
+        show.download("Download this table", lambda: to_csv(download()), f"{panel.section.lower()}.csv")

@@ -1,0 +1,274 @@
+"""The Uncertainty page's parts: where a table's errors are, what they change, and a generator of them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, get_args
+
+import numpy as np
+import polars as pl
+import streamlit as st
+
+from clusterlab import core
+from clusterlab.core import UncertainObjects
+from clusterlab.core.arrays import sample_by_cluster
+from clusterlab.dashboard.analysis import views
+from clusterlab.dashboard.analysis.answer import DOUBT, Analysis, analyse
+from clusterlab.dashboard.analysis.known import known_classes
+from clusterlab.dashboard.analysis.methods import (
+    FOR_ERRORS,
+    METHODS,
+    method_for,
+    refusals_in_words,
+    with_method,
+)
+from clusterlab.dashboard.analysis.recipe import Recipe
+from clusterlab.dashboard.analysis.samples import as_table, over_table
+from clusterlab.dashboard.analysis.workspace import Workspace
+from clusterlab.dashboard.charts import maps, row_maps
+from clusterlab.dashboard.charts.maps import ErrorMarks
+from clusterlab.dashboard.export import to_csv
+from clusterlab.dashboard.preprocessing.features import Features
+from clusterlab.dashboard.preprocessing.preparation import NO_GROUPING, Grouping, Preparation
+from clusterlab.dashboard.preprocessing.roles import suggest_grouping
+from clusterlab.dashboard.ui import controls, map_view, show, state
+from clusterlab.dashboard.ui.parts import compare, prepare
+from clusterlab.dashboard.ui.progress import working
+from clusterlab.dashboard.ui.show import note
+from clusterlab.dashboard.wording import counted, joined
+
+FORMS = (
+    "Errors can be columns such as `x_err` or `e_x`, cells like `1.2 ± 0.1`, low and high columns, "
+    "or several rows with one ID."
+)
+ERROR_KINDS = {"sd": "Standard deviations", "se": "Standard errors", "ci95": "95% intervals"}
+
+PLANTED, PAPER, OVER_TABLE = "Planted clusters", "The paper's objects", "Errors over my table"
+
+
+def offer_grouping(workspace: Workspace, recipe: Recipe) -> None:
+    """If an ID column looks as if it named replicates, say so."""
+    if recipe.preparation.group_by is not None:
+        return
+    found = workspace.remember(lambda: suggest_grouping(workspace.table(recipe)), "grouping", recipe.reading)
+    if found is not None and found.group_as == "replicates":
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
+            st.text(
+                f"By {found.group_by}, these rows look like replicates of {found.n_objects:,} objects.",
+                width="stretch",
+            )
+            changes = {"group_by": found.group_by, "group_cut": found.group_cut}
+            st.button(
+                f"Cluster the {found.n_objects:,} objects", on_click=state.change_preparation, kwargs=changes
+            )
+
+
+def error_settings(workspace: Workspace, recipe: Recipe) -> UncertainObjects | None:
+    """Where the errors are and what they mean. Gives the objects, if there are errors to use."""
+    preparation, roles = recipe.preparation, prepare.current_roles(workspace, recipe)
+    features: Features | None = prepare.attempt(lambda: workspace.features(recipe))
+    objects, grouping = (features.objects, features.fitted.grouping) if features else (None, None)
+    pairs = [
+        f"{name} bounds {role.error_of}" if role.are_bounds else f"{role.error_of} ± {name}"
+        for name, role in roles.items()
+        if role.error_of and roles[role.error_of].role == "feature"
+    ]
+    if grouping:
+        note(f"{workspace.name}: {grouping.n_objects:,} objects, whose rows are their {grouping.group_as}.")
+    elif objects is not None:
+        note(f"{workspace.name}: {joined(pairs) or 'the errors are in the cells'}.")
+        help = "A standard deviation or error is used as it is. Half of a 95% interval is 1.96 of them."
+        prepare.choice("What do the errors stand for?", preparation, "error_kind", ERROR_KINDS, help)
+    if not preparation.use_errors:
+        prepare.setting(st.toggle, "Use the errors", preparation, "use_errors")
+    elif features and objects is None:
+        st.info(f"No feature of this table has errors yet. {FORMS} You can also simulate some.")
+    with st.expander("Pair error columns, or group rows by an ID", expanded=objects is None):
+        st.caption(
+            'Under "Error of", name the column that an error belongs to. A low and a high may share one.'
+        )
+        prepare.column_editor(workspace, recipe, ["Column", "Values", "Error of", "Role", "Why"])
+        _grouping_controls(list(roles), grouping or preparation)
+    if features is None:
+        prepare.outcome(workspace, recipe)
+    return objects
+
+
+def _grouping_controls(columns: list[str], current: Grouping | Preparation) -> None:
+    now = {
+        name: getattr(current, name) or None
+        for name in ("group_by", "group_cut", "group_as", "sample_weight")
+    }
+
+    def control(widget: Callable[..., object], label: str, name: str, **options: object) -> None:
+        def change(value: str | None) -> None:
+            changes = now | {name: value or None}
+            if changes["group_by"] is None:
+                changes |= {"group_by": NO_GROUPING, "group_cut": None, "sample_weight": None}
+            state.change_preparation(**changes)
+
+        state.bound(
+            widget, label, now[name], change, disabled=name != "group_by" and not now["group_by"], **options
+        )
+
+    with st.grid(4, min_column_width=180):
+        control(st.selectbox, "Rows are one object if they share", "group_by", options=columns, index=None)
+        cut = "With _, the IDs 309_1 and 309_2 are both object 309."
+        control(st.text_input, "The ID ends before the last", "group_cut", help=cut, max_chars=5)
+        kinds = (
+            "Replicates are repeated readings, whose mean gets surer. Samples trace where an object may be."
+        )
+        control(st.selectbox, "The rows are", "group_as", options=["replicates", "samples"], help=kinds)
+        control(st.selectbox, "Weight of each row", "sample_weight", options=columns, index=None)
+
+
+def choose_method(workspace: Workspace, recipe: Recipe) -> Recipe:
+    """The session's recipe if its method uses errors, or else the one for errors with the same k."""
+    method = method_for(recipe, workspace.features(recipe))
+    if not method.uses_errors:
+        recipe, method = with_method(recipe, FOR_ERRORS.key), FOR_ERRORS
+    shown = replace(recipe, method=method.key)
+    among = [entry for entry in METHODS.values() if entry.uses_errors]
+    controls.choose_method(
+        shown, state.set_recipe, among=among, help=method.summary, width=220, key="uncertain-method"
+    )
+    return recipe
+
+
+def choose_marks(objects: UncertainObjects) -> ErrorMarks:
+    default: ErrorMarks = "bars" if objects.samples is None else "boxes"
+    return state.remembered(
+        st.segmented_control,
+        "Show errors as",
+        default,
+        options=get_args(ErrorMarks),
+        format_func=str.capitalize,
+        required=True,
+        label_visibility="collapsed",
+    )
+
+
+def doubts(analysis: Analysis) -> None:
+    objects = analysis.in_doubt()
+    st.markdown(
+        f"**{counted(len(objects), 'object')} in doubt:** no cluster has a probability of {DOUBT:.0%}."
+    )
+    if len(objects):
+        map_view.list_objects(analysis, objects, "in-doubt")
+
+
+def probabilities(analysis: Analysis) -> None:
+    st.caption(
+        "Each membership column is the object's probability of that cluster, or its fuzzy share of it."
+    )
+    map_view.list_objects(analysis, np.arange(len(analysis.features.matrix)), "probabilities")
+
+
+def with_and_without(analysis: Analysis, view: views.View) -> None:
+    recipe = replace(analysis.recipe, method=analysis.method.key).with_parameters(
+        n_clusters=analysis.clustering.n_clusters
+    )
+    exact = replace(recipe, preparation=replace(recipe.preparation, use_errors=False))
+    with working("Clustering without the errors") as progress:
+        runs = {"With errors": analysis, "Without": analyse(analysis.workspace, exact, progress)}
+    view = views.with_fixed_ranges(view)
+    for column, (title, run) in zip(st.columns(2, border=True), runs.items(), strict=True):
+        with column:
+            st.markdown(f"**{title}**")
+            compare.small_map(run, analysis.clustering.labels, view, f"Map {title.lower()}")
+    compare.disagreements(runs)
+
+
+def generator() -> None:
+    left, right = st.columns([1, 3], gap="large")
+    with left:
+        kinds = [PLANTED, PAPER, *([OVER_TABLE] if state.session().workspace else [])]
+        kind = state.remembered(st.selectbox, "What to make", PLANTED, options=kinds)
+        seed = state.remembered(
+            st.number_input, "Seed", 0, min_value=0, max_value=2**31, key="simulation-seed"
+        )
+        with refusals_in_words("The generator"):
+            table = {PLANTED: _planted, PAPER: _paper, OVER_TABLE: _over_table}[kind](seed)
+    with right:
+        data = to_csv(table)
+        made = Workspace(data, "simulated.csv")
+        _preview(made)
+        with st.container(horizontal=True):
+            replaces = "It takes the place of the open table." if state.session().workspace else None
+            st.button(
+                "Cluster these objects", on_click=state.open_file, args=(made,), type="primary", help=replaces
+            )
+            show.download("Download CSV", lambda: data, made.name)
+
+
+def _slider(label: str, default: Any, low: float, high: float, help: str | None = None) -> Any:
+    return state.remembered(st.slider, label, default, min_value=low, max_value=high, help=help)
+
+
+def _error_form() -> dict[str, Any]:
+    vary = {"per-cell": "For each cell", "per-row": "For each row", "equal": "Not at all"}
+    shapes = ["gaussian", "uniform"]
+    return {
+        "vary": state.remembered(
+            st.selectbox, "Errors differ", "per-cell", options=list(vary), format_func=vary.get
+        ),
+        "shape": state.remembered(
+            st.selectbox, "Their shape", "gaussian", options=shapes, format_func=str.title
+        ),
+        "n_samples": _slider(
+            "Samples per object", 0, 0, 50, "With 0, each value has an error column instead."
+        ),
+    }
+
+
+def _planted(seed: int) -> pl.DataFrame:
+    objects, groups = core.planted_objects(
+        _slider("Objects", 300, 20, 5000),
+        n_clusters=_slider("Clusters", 3, 1, 10),
+        n_columns=(n_columns := _slider("Columns", 2, 2, 10)),
+        separation=_slider(
+            "Separation", 6.0, 0.0, 15.0, "Between the closest clusters, in their own widths."
+        ),
+        error=_slider("Typical error", 1.0, 0.0, 5.0, "In the clusters' own widths."),
+        outliers=_slider("Outliers (%)", 0, 0, 40) / 100,
+        seed=seed,
+        **_error_form(),
+    )
+    names = [f"x{number}" for number in range(1, n_columns + 1)]
+    return as_table(objects, names, pl.Series("class", groups + 1).replace(0, None))
+
+
+def _paper(seed: int) -> pl.DataFrame:
+    objects = core.paper_objects(
+        _slider("Objects", 300, 20, 5000),
+        area=_slider("Side of the area", 100.0, 50.0, 500.0),
+        box=_slider("Side of each box", 6.0, 0.5, 50.0),
+        n_samples=_slider("Samples in each box", 20, 2, 50),
+        random_weights=state.remembered(st.toggle, "Random weights", True),
+        seed=seed,
+    )
+    return as_table(objects, ["x", "y"])
+
+
+def _over_table(seed: int) -> pl.DataFrame:
+    session = state.session()
+    assert session.workspace is not None
+    error = _slider("Error", 0.2, 0.0, 1.0, "As a share of each column's standard deviation.")
+    return over_table(session.workspace.features(session.recipe), error=error, seed=seed, **_error_form())
+
+
+def _preview(made: Workspace) -> None:
+    features = made.features(Recipe())
+    view = views.view_of(made, Recipe(), views.natural_columns(features))
+    classes = known_classes(features)
+    labels = np.zeros(len(features.matrix), dtype=int) if classes is None else classes.codes
+    rows = sample_by_cluster(labels, row_maps.MOST_MARKED)[0]
+    names = ["Objects"] if classes is None else [f"Class {name}" for name in classes.names]
+    chart = maps.cluster_map(
+        row_maps.dots_of(made, Recipe(), view, rows), labels[rows], names, unassigned="Outliers"
+    )
+    if (objects := features.objects) is not None:
+        marks = choose_marks(objects)
+        maps.add_error_marks(
+            chart, row_maps.error_marks(objects.take(rows), view, features, marks), labels[rows], marks
+        )
+    show.chart(chart.update_layout(dragmode="zoom"), "Preview of the objects")
