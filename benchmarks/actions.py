@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarks.files import MATRICES, write_csv
 from benchmarks.timing import Row, watching
 from clusterlab.dashboard.analysis.answer import analyse
-from clusterlab.dashboard.analysis.comparison import agreement, first_comparison
+from clusterlab.dashboard.analysis.comparison import agreement, rivals
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.scores import all_scores
 from clusterlab.dashboard.analysis.workspace import Workspace
@@ -29,7 +29,7 @@ def actions(file: Path) -> dict[str, Callable[[], object]]:
         return analyse(workspace, recipe)
 
     def compare():
-        runs = [analyse(workspace, run) for run in first_comparison(analyse(workspace, recipe))]
+        runs = [analyse(workspace, run) for run in [recipe, *rivals(workspace, recipe, [])[:3]]]
         return [all_scores(run) for run in runs], agreement([run.clustering.labels for run in runs])
 
     return {

@@ -12,7 +12,7 @@ from .arrays import Flags, Floats, Ints, cluster_sizes
 from .checks import InputError, check_matrix
 from .rules import Rule
 
-Caveat = Literal["collapsed", "cycled", "few_labels"]
+Caveat = Literal["collapsed", "cycled", "few_labels", "most_clusters"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -33,7 +33,8 @@ class Clustering:
     merges : the tree, in the layout of SciPy's linkage matrix.
     sample_size : set if a sample was fitted and the other rows were assigned.
     chosen, caveats : what the method worked out, such as m or eps; and any of "collapsed" (fuzzy centres
-        merged), "cycled" (the iteration repeats itself) and "few_labels" (too few to weigh the columns).
+        merged), "cycled" (the iteration repeats itself), "few_labels" (too few to weigh the columns) and
+        "most_clusters" (it chose the largest count that it tried).
     """
 
     labels: Ints

@@ -24,6 +24,7 @@ from clusterlab.dashboard.reading.read import read_table
 from clusterlab.dashboard.reading.table import ReadOptions
 from clusterlab.dashboard.reading.typed import as_polars, is_pandas
 from clusterlab.dashboard.scoring.batches import score_all
+from clusterlab.dashboard.scoring.model import assumed_note
 from clusterlab.dashboard.wording import counted
 
 __all__ = [
@@ -120,6 +121,8 @@ class Result:
         """
         model = self._answer.scoring_model()
         scored = score_all(model, workspace_of(data).read, ReadOptions(**reading), self._answer.names)
+        if scored.assumed:
+            warnings.warn(assumed_note(scored.assumed), stacklevel=2)
         return _on_index(scored.results["cluster"], data.index if is_pandas(data) else None)
 
     def save(self, path: FilePath, *, with_data: bool = False) -> float:

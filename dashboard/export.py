@@ -73,7 +73,7 @@ def result_columns(
 
 def _notes(left_out: pl.Series, flags: Mapping[str, Flags]) -> pl.Series:
     # Each set of flags is a number, so the sentences are made once and not once per row.
-    codes = np.sum([flag.astype(np.uint8) << bit for bit, flag in enumerate(flags.values())], axis=0)
+    codes = np.sum([flag.astype(np.uint16) << bit for bit, flag in enumerate(flags.values())], axis=0)
     sentences = [
         "; ".join(note for bit, note in enumerate(flags) if code >> bit & 1) or None
         for code in range(1 << len(flags))

@@ -19,6 +19,8 @@ class Limits:
     max_cells: int = 200_000_000
     max_seconds: int = 3600  # work started by one click
     session_megabytes: int = 2000  # results that one visitor's session keeps for reuse
+    keep_minutes: int = 720  # a visitor's work, once the browser has left
+    keep_megabytes: int = 4000  # all such work together
     link_days: int = 30
     store_megabytes: int = 1000  # all links together
 
@@ -31,6 +33,8 @@ HOSTED = Limits(
     max_cells=5_000_000,
     max_seconds=120,
     session_megabytes=60,
+    keep_minutes=30,
+    keep_megabytes=300,
 )
 
 

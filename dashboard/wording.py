@@ -40,9 +40,9 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def joined(parts: Sequence[str], most: int = 8) -> str:
+def joined(parts: Sequence[str], most: float = 8) -> str:
     """Parts for a sentence: a, b and c; or a, b and 7 more."""
-    shown = [*parts[:most], f"{len(parts) - most:,} more"] if len(parts) > most else list(parts)
+    shown = [*parts[: int(most)], f"{len(parts) - most:,} more"] if len(parts) > most else list(parts)
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
@@ -50,8 +50,18 @@ def quoted(name: str) -> str:
     return f'"{" ".join(name.split())}"'
 
 
-def listed(names: Sequence[str], most: int = 5) -> str:
+def listed(names: Sequence[str], most: float = 5) -> str:
     return joined([quoted(name) for name in names], most)
+
+
+def in_full(names: Sequence[str]) -> str:
+    return listed(names, math.inf)
+
+
+def abridged(text: str, most: int = 5) -> str:
+    """A sentence with each long list of quoted names cut short."""
+    lists = rf'(?:"[^"]*", ){{{most - 1},}}"[^"]*" and "[^"]*"'
+    return re.sub(lists, lambda found: joined(re.findall(r'"[^"]*"', found[0]), most), text)
 
 
 def short_name(column: str) -> str:

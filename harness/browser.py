@@ -108,10 +108,12 @@ class Visitor:
 
     def pick(self, label, option):
         box = self.page.get_by_role("combobox", name=label).first
+        is_multiple = box.evaluate("box => !!box.closest('[data-testid=stMultiSelect]')")
         box.click()
         box.fill(option)
         self.page.get_by_role("option", name=option, exact=True).first.click()
-        self.page.keyboard.press("Escape")
+        if is_multiple:  # its list stays open; any other box would be cleared
+            self.page.keyboard.press("Escape")
 
     def choose(self, label, option):
         self.pick(label, option)

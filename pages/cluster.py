@@ -11,10 +11,10 @@ if session.saved is not None:
     cluster.without_rows(session.saved)
     cluster.overview(session.saved)
     cluster.clusters(session.saved)
-    st.stop()
+    state.end_page()
 if workspace is None:
     source.welcome()
-    st.stop()
+    state.end_page()
 
 source.heading(workspace)
 top = st.container()

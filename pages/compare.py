@@ -3,11 +3,13 @@
 from clusterlab.dashboard.ui import map_view, show, source, state
 from clusterlab.dashboard.ui.parts import compare
 
-workspace = source.require_table("Compare", "Up to six runs on the same rows, with matching colours.")
-recipes = compare.chosen_runs(workspace)
+workspace = source.require_table(
+    "Compare", "Your answer beside up to five other runs, with matching colours."
+)
+recipes = [state.session().recipe, *compare.other_runs(workspace)]
 
 view = map_view.choose_view(workspace, state.session().recipe, flat_features=True)
 runs = compare.panels(workspace, recipes, view)
-compare.add_or_reset(recipes, runs)
+compare.add_or_reset(workspace, recipes)
 if len(runs) >= 2:
     show.tabs("side-by-side", compare.side_by_side(runs))

@@ -10,7 +10,7 @@ recipe = state.session().recipe
 
 st.header("How it was read", anchor=False)
 receipt = st.container(gap="xxsmall")
-prepare.reading_controls(workspace, recipe)
+prepare.reading_controls(state.session())
 with receipt:
     prepare.show_receipt(workspace, recipe)
 prepare.preview(workspace, recipe)

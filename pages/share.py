@@ -17,7 +17,7 @@ elif session.workspace is not None:
 else:
     share.overview()
     source.chooser()
-    st.stop()
+    state.end_page()
 analysis = summary if isinstance(summary, Analysis) else None
 show.note(f"{summary.source} · {summary.verdict.headline}. {summary.verdict.choice}")
 

@@ -1,7 +1,5 @@
 """My values have error bars, or I want to simulate some. What changes?"""
 
-from functools import partial
-
 import streamlit as st
 
 from clusterlab.dashboard.charts import bars
@@ -21,21 +19,21 @@ task = state.remembered(
 )
 if task == "Simulate":
     uncertainty.generator()
-    st.stop()
+    state.end_page()
 if workspace is None:
     st.markdown(uncertainty.FORMS)
     source.chooser()
-    st.stop()
+    state.end_page()
 
 uncertainty.offer_grouping(workspace, recipe)
 objects = uncertainty.error_settings(workspace, recipe)
 if objects is None:
-    st.stop()
+    state.end_page()
 
 top = st.container()
 toolbar = st.container(horizontal=True, vertical_alignment="bottom")
 with toolbar:
-    recipe = uncertainty.choose_method(workspace, recipe)
+    uncertainty.choose_method(workspace, recipe)
     result_view.choose_k(recipe)
     result_view.choose_columns(workspace, recipe)
 analysis = result_view.worked_out(workspace, recipe)
@@ -54,12 +52,4 @@ with side:
         result_view.downloads(analysis)
 map_view.lassoed(analysis, picked)
 
-show.tabs(
-    "with-errors",
-    {
-        "With and without the errors": partial(uncertainty.with_and_without, analysis, view),
-        "In doubt": partial(uncertainty.doubts, analysis),
-        "Probabilities": partial(uncertainty.probabilities, analysis),
-        "Scores": partial(map_view.scores, analysis),
-    },
-)
+show.tabs("with-errors", uncertainty.closer_looks(analysis, view))

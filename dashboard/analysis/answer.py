@@ -15,7 +15,7 @@ from clusterlab.core.arrays import Floats, Ints, Progress, cluster_sizes, no_pro
 from clusterlab.dashboard.analysis import privacy, views
 from clusterlab.dashboard.analysis.cards import Card, make_cards, suggest_names
 from clusterlab.dashboard.analysis.known import Classes, given_labels
-from clusterlab.dashboard.analysis.methods import Method, method_for, refusals_in_words
+from clusterlab.dashboard.analysis.methods import AUTOMATIC, Method, method_for, refusals_in_words
 from clusterlab.dashboard.analysis.paragraph import methods_paragraph
 from clusterlab.dashboard.analysis.profiles import Profile, profile_columns
 from clusterlab.dashboard.analysis.recipe import Recipe, Value, fingerprint
@@ -25,10 +25,11 @@ from clusterlab.dashboard.analysis.verdict import Verdict, judge, stability
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.export import result_columns, with_results
-from clusterlab.dashboard.preprocessing.features import NOISE
+from clusterlab.dashboard.preprocessing.features import NOISE, Step
 from clusterlab.dashboard.reading.receipt import receipt
 from clusterlab.dashboard.scoring.model import Model, reach_of
 from clusterlab.dashboard.scoring.summarised import summarised
+from clusterlab.dashboard.wording import abridged
 
 T = TypeVar("T")
 DOUBT = 0.6  # a row whose largest membership is under this is in doubt
@@ -62,7 +63,7 @@ class Analysis(Summary):
         self.n_left_out = int(np.count_nonzero(labels < NOISE))
         self.sizes = tuple(cluster_sizes(np.maximum(labels, NOISE), clustering.n_clusters).tolist())
         self.receipt = tuple(receipt(self.table))
-        self.steps = tuple(step.text for step in self.features.steps)
+        self.steps = tuple(abridged(step.text) for step in self.used_steps)
         self._remembered: dict[object, object] = {}
 
     def remember(self, make: Callable[[], T], *key: object) -> T:
@@ -180,6 +181,10 @@ class Analysis(Summary):
         )
 
     @property
+    def used_steps(self) -> list[Step]:
+        return [step for step in self.features.steps if self.method.uses_errors or not step.is_about_errors]
+
+    @property
     def used_columns(self) -> list[str]:
         """The features that the method gave any weight."""
         weights = self.clustering.feature_weights
@@ -208,7 +213,12 @@ class Analysis(Summary):
     def results(self) -> pl.DataFrame:
         """The columns that an export adds."""
         result = self.clustering
-        flags = {"on a boundary": result.boundary, "label contradicted": result.contradicted}
+        given = None if self.given is None else self.given.codes >= 0
+        flags = {
+            "on a boundary": result.boundary,
+            "label given": given,
+            "label contradicted": result.contradicted,
+        }
         added = result_columns(self.features, result.labels, self.names, result.memberships, flags)
         return added if added["cluster_note"].count() else added.drop("cluster_note")
 
@@ -231,6 +241,11 @@ def fit(workspace: Workspace, recipe: Recipe, progress: Progress = no_progress) 
     parameters = method.checked(recipe.parameters)
     if method.needs_k and "n_clusters" not in parameters:
         parameters["n_clusters"] = workspace.sweep(recipe, part_of(progress, 0, 0.5)).best_k
+        progress = part_of(progress, 0.5, 1)
+    if method is AUTOMATIC and "n_clusters" in parameters and "family" not in parameters:
+        free = analyse(workspace, recipe.with_parameters(n_clusters=None), part_of(progress, 0, 0.5))
+        if len(free.sizes) == parameters["n_clusters"]:  # asking for the k that it chose changes nothing
+            return Analysis(workspace, recipe, method, parameters, free.clustering, free.seconds)
         progress = part_of(progress, 0.5, 1)
     given = None
     if method.uses_labels:

@@ -6,11 +6,12 @@ from itertools import combinations, count
 
 import numpy as np
 
-from clusterlab.core import adjusted_rand
-from clusterlab.core.arrays import Floats, Ints, Progress, part_of
+from clusterlab.core import UncertainObjects, adjusted_rand
+from clusterlab.core.arrays import Floats, Ints, Progress, no_progress, part_of
 from clusterlab.core.metrics.external import contingency, match_clusters
 from clusterlab.dashboard.analysis.answer import Analysis, analyse
-from clusterlab.dashboard.analysis.methods import find_method, with_method
+from clusterlab.dashboard.analysis.known import shown_share
+from clusterlab.dashboard.analysis.methods import find_method, method_for, refusals_in_words, with_method
 from clusterlab.dashboard.analysis.options import Option
 from clusterlab.dashboard.analysis.recipe import Recipe, Value
 from clusterlab.dashboard.analysis.workspace import Workspace
@@ -19,22 +20,26 @@ from clusterlab.dashboard.wording import rounded
 
 FEWEST_RUNS, MOST_RUNS = 2, 6
 MOST_FULL_COLUMNS = 100  # a full covariance grows with their square
-RIVALS = ("kmeans", "mixture", "hdbscan", "hierarchical", "fuzzy", "genie")
-RIVALS_WITH_ERRORS = ("kmeans", "iufcm", "mixture", "ufcm", "hdbscan", "hierarchical")
+RIVALS = ("kmeans", "mixture", "hdbscan", "hierarchical", "fuzzy", "genie", "dbscan")
+RIVALS_WITH_ERRORS = ("kmeans", "iufcm", "mixture", "ufcm", "hdbscan", "hierarchical", "genie")
 
 
-def rivals(current: Analysis, taken: Sequence[str]) -> list[Recipe]:
-    """Methods that are unlike each other and not yet taken, asked for as many clusters as `current` has."""
-    keys = RIVALS if current.features.objects is None else RIVALS_WITH_ERRORS
-    k = min(max(current.clustering.n_clusters, 2), 50)
-    recipes = [with_method(current.recipe, key, k) for key in keys if key not in taken]
-    if len(current.features.names) <= MOST_FULL_COLUMNS:
+def rivals(
+    workspace: Workspace, answer: Recipe, taken: Sequence[Recipe], progress: Progress = no_progress
+) -> list[Recipe]:
+    """Methods unlike the answer's and those taken, asked for as many clusters as the answer has."""
+    features, current = workspace.features(answer), try_analysis(workspace, answer, progress)
+    used, k = {method_for(recipe, features).key for recipe in (answer, *taken)}, None
+    if isinstance(current, Analysis):
+        k = min(max(len(current.sizes), 2), 50)
+        used.add(getattr(current.clustering, "family", ""))  # what the automatic answer chose
+    keys = ("guided",) * (len(answer.marked) > 1) + (
+        RIVALS if features.objects is None else RIVALS_WITH_ERRORS
+    )
+    recipes = [with_method(answer, key, k) for key in keys if key not in used]
+    if len(features.names) <= MOST_FULL_COLUMNS:
         return recipes
     return [r.with_parameters(covariance="diagonal") if r.method == "mixture" else r for r in recipes]
-
-
-def first_comparison(current: Analysis) -> list[Recipe]:
-    return [current.recipe, *rivals(current, [current.method.key])[:3]]
 
 
 def title_of(recipe: Recipe) -> str:
@@ -107,14 +112,27 @@ def try_analysis(workspace: Workspace, recipe: Recipe, progress: Progress) -> An
         return error
 
 
+def value_in_use(analysis: Analysis, option: Option) -> Value:
+    """As it was set, or else as it was worked out."""
+    worked_out = {**analysis.clustering.chosen, "n_clusters": len(analysis.sizes)}
+    if analysis.given is not None:
+        worked_out["label_share"] = shown_share(analysis.features, analysis.recipe.marked)
+    value = analysis.parameters.get(option.name, option.default)
+    if value is None:
+        value = (
+            int(worked_out[option.name]) if isinstance(option.low, int) else float(worked_out[option.name])
+        )
+    return value
+
+
 def sweep_option(around: Analysis, option: Option, progress: Progress) -> list[Trial]:
-    values = option.sweep_values
+    values, now = option.sweep_values, value_in_use(around, option)
     if option.is_relative:
-        now = around.parameters.get(option.name) or around.clustering.chosen[option.name]
-        values = tuple(rounded(float(now) * float(factor)) for factor in values)
+        values = tuple(rounded(float(now) * float(factor)) for factor in values if factor != 1)
+    values = values if now in values else tuple(sorted((*values, now), key=float))
     trials = []
     for index, value in enumerate(values):
-        recipe = around.recipe.with_parameters(**{option.name: value})
+        recipe = around.recipe if value == now else around.recipe.with_parameters(**{option.name: value})
         outcome = try_analysis(
             around.workspace, recipe, part_of(progress, index / len(values), (index + 1) / len(values))
         )
@@ -145,3 +163,15 @@ def how_often_chosen(runs: Sequence[Analysis]) -> tuple[dict[int, float], Floats
     everything = np.ones(len(runs[0].features.names))
     weights = [everything if (w := run.clustering.feature_weights) is None else w for run in runs]
     return {k: counts.count(k) / len(runs) for k in sorted(set(counts))}, (np.array(weights) > 0).mean(axis=0)
+
+
+def without_errors(analysis: Analysis, progress: Progress = no_progress) -> Analysis:
+    """The same fit with every error set to 0. A method that searches goes on from where it ended."""
+    objects, method, result = analysis.features.objects, analysis.method, analysis.clustering
+    if objects is None or not (objects.variances[~objects.missing].any() or objects.spreads.any()):
+        return analysis
+    exact = UncertainObjects(objects.values, np.where(objects.missing, np.inf, 0), np.zeros(len(objects)))
+    settings = {**analysis.parameters, "n_clusters": result.n_clusters, "seed": analysis.recipe.seed}
+    with refusals_in_words(method.title):
+        again = method.fit(exact, **settings, start=result, progress=progress)
+    return Analysis(analysis.workspace, analysis.recipe, method, analysis.parameters, again)

@@ -38,14 +38,20 @@ def known_classes(features: Features) -> Classes | None:
     return Classes(codes, tuple(as_labels(levels)))
 
 
+def shown_share(features: Features, marked: Mapping[str, tuple[int, ...]]) -> float:
+    """How much of the class column a guided method sees, unless the user says."""
+    classes = known_classes(features)
+    is_full = classes is not None and np.mean(classes.codes >= 0) >= FULL_COLUMN
+    return 1.0 if not is_full else 0.0 if marked else SHARE_OF_FULL_COLUMN
+
+
 def given_labels(
     features: Features, marked: Mapping[str, tuple[int, ...]], share: float | None, seed: int
 ) -> Classes:
     """The labels that a guided method gets to see: a share of the class column, then the marked rows."""
     classes = known_classes(features) or Classes(np.full(len(features.matrix), -1), ())
     if share is None:
-        is_full = np.mean(classes.codes >= 0) >= FULL_COLUMN
-        share = 1.0 if not is_full else 0.0 if marked else SHARE_OF_FULL_COLUMN
+        share = shown_share(features, marked)
     codes = np.full(len(classes.codes), -1)
     if share and classes.names:
         codes[:] = keep_share(classes.codes, share, seed=seed)

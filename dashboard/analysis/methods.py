@@ -42,6 +42,9 @@ class Method:
     source: str = ""  # for the methods paragraph
     objective: str = "Objective"  # what its convergence curve shows
     refit: Refit = lambda fit, result, rows: fit(rows)
+    follows_scale: bool = True  # false if it finds each column's own scale
+    # What it worked out for the settings that were left to it.
+    settled: Callable[[core.Clustering], Mapping[str, Value]] = lambda result: result.chosen
 
     @cached_property
     def accepts(self) -> Mapping[str, inspect.Parameter]:
@@ -88,12 +91,9 @@ def _choices(hint: Any) -> tuple[str, ...]:
     return tuple(choice for part in get_args(hint) for choice in _choices(part))
 
 
-def _same_form(fit: Callable[..., core.Clustering], result: core.Clustering, rows: Any) -> core.Clustering:
-    """The mixture's form is kept, like its count, and not searched for again."""
-    tails = "heavy" if result.chosen["heavy_tails"] else "normal"
-    return fit(
-        rows, tails=tails, variances="per-cluster" if result.chosen["per_cluster_variances"] else "shared"
-    )
+def _form(result: core.Clustering) -> dict[str, Value]:
+    variances = "per-cluster" if result.chosen["per_cluster_variances"] else "shared"
+    return {"variances": variances, "tails": "heavy" if result.chosen["heavy_tails"] else "normal"}
 
 
 def _on_chosen_columns(fit: object, result: core.Clustering, rows: Any) -> core.Clustering:
@@ -202,6 +202,7 @@ _ALL = (
         ),
         "after Pan, Zhou, Wu and Wang 2017",
         SQUARES,
+        follows_scale=False,
     ),
     Method(
         "search",
@@ -237,6 +238,7 @@ _ALL = (
         "after the gravitational search of Zhang, Du, Wang and Wang",
         "Best fitness",
         _on_chosen_columns,
+        follows_scale=False,
     ),
     Method(
         "fuzzy",
@@ -292,6 +294,7 @@ _ALL = (
         ),
         "Dempster, Laird and Rubin 1977",
         LIKELIHOOD,
+        follows_scale=False,
     ),
     Method(
         "hierarchical",
@@ -372,7 +375,9 @@ _ALL = (
         ),
         "extreme deconvolution, after Bovy, Hogg and Roweis 2011",
         LIKELIHOOD,
-        _same_form,
+        refit=lambda fit, result, rows: fit(rows, **_form(result)),  # the form is kept, like the count
+        follows_scale=False,
+        settled=_form,
     ),
     Method(
         "uk-means",

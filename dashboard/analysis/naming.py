@@ -1,6 +1,5 @@
 """The names that the user gives. A name belongs to its rows, so it follows them into every other result."""
 
-from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -58,12 +57,12 @@ def _same_cluster(bits: bytes, row_labels: Ints) -> int | None:
 
 
 def distinct(suggested: Sequence[str], given: Mapping[int, str]) -> tuple[str, ...]:
-    """The given names or else the suggested ones. One that is already taken gets a number."""
+    """The given names or else the suggested ones. Of two that are alike, the later given gets a number."""
     names = [given.get(cluster, "").strip() or name for cluster, name in enumerate(suggested)]
-    taken, seen = set(names), Counter[str]()
-    for cluster, name in enumerate(tuple(names)):
-        seen[name] += 1
-        if seen[name] > 1:
-            names[cluster] = next(new for n in count(2) if (new := f"{name} ({n})") not in taken)
-            taken.add(names[cluster])
+    taken, seen = {name.casefold() for name in names}, set[str]()
+    for cluster in [*(own for own in range(len(names)) if own not in given), *given]:
+        if (name := names[cluster]).casefold() in seen:
+            names[cluster] = next(new for n in count(2) if (new := f"{name} ({n})").casefold() not in taken)
+            taken.add(names[cluster].casefold())
+        seen.add(name.casefold())
     return tuple(names)

@@ -8,13 +8,12 @@ from clusterlab.core import AutoClustering
 from clusterlab.dashboard.analysis.methods import METHODS
 from clusterlab.dashboard.analysis.scores import class_scores
 from clusterlab.dashboard.analysis.verdict import FAMILIES
-from clusterlab.dashboard.wording import counted, joined, number
+from clusterlab.dashboard.wording import counted, in_full, joined, number
 
 if TYPE_CHECKING:
     from clusterlab.dashboard.analysis.answer import Analysis
 
 SHAPES = "rows joined along links to their nearest neighbours, until only sparse borders were left"
-MOST_NAMED = 15
 VERDICTS = {
     "distinct": "The clusters were separated by regions of low density, so we treat them as distinct groups.",
     "slices": "The clusters were not all separated by regions of low density, but recurred in other samples "
@@ -25,18 +24,29 @@ VERDICTS = {
 
 
 def methods_paragraph(analysis: Analysis) -> str:
-    columns = list(dict.fromkeys(analysis.features.sources))
+    columns, features = list(dict.fromkeys(analysis.features.sources)), analysis.features
+    every, unit = in_full(columns), _unit(analysis)
+    steps = [
+        step.text.replace(every, "all variables") if len(columns) > 2 else step.text
+        for step in analysis.used_steps
+    ]
+    ignores_errors = features.objects is not None and not analysis.method.uses_errors
     sentences = [
-        f"We clustered {counted(analysis.n_rows - analysis.n_left_out, 'row')} on "
-        f"{counted(len(columns), 'variable')} ({joined(columns, MOST_NAMED)}) "
-        f"with Clusterlab {analysis.release}.",
-        *(f"We {step.text[0].lower()}{step.text[1:]}" for step in analysis.features.steps),
+        f"We clustered {counted(len(features.matrix), unit)} on {counted(len(columns), 'variable')} "
+        f"({joined(columns, len(columns))}) with Clusterlab {analysis.release}.",
+        *(f"We {text[0].lower()}{text[1:]}" for text in steps),
         *_method(analysis),
+        *["It did not use the errors of the values."] * ignores_errors,
         _sizes(analysis),
         *_quality(analysis),
         VERDICTS[analysis.verdict.kind],
     ]
     return " ".join(sentences)
+
+
+def _unit(analysis: Analysis) -> str:
+    """Replicates are not cases of their own."""
+    return "row" if analysis.features.fitted.grouping is None else "object"
 
 
 def _method(analysis: Analysis) -> list[str]:
@@ -51,8 +61,8 @@ def _method(analysis: Analysis) -> list[str]:
         ]
     else:
         values = {name: option.default for name, option in method.options.items()}
-        values |= {name: value for name, value in result.chosen.items() if name in values}
-        values |= analysis.parameters
+        values |= {name: value for name, value in method.settled(result).items() if name in values}
+        values |= {name: value for name, value in analysis.parameters.items() if value != "auto"}
         settings = [
             f"{name} = {number(value) if isinstance(value, float) else value}"
             for name, value in values.items()
@@ -64,32 +74,46 @@ def _method(analysis: Analysis) -> list[str]:
             f"The method was {method.title}{source}{f', with {joined(settings, 20)}' * bool(settings)}."
         ]
         if not given and method.needs_k:
-            sentences.append("The number of clusters was that with the best mean silhouette under k-means.")
+            most = analysis.workspace.sweep(recipe).ks[-1]
+            sentences.append(
+                f"The number of clusters was that from 2 to {most} with the best mean silhouette under "
+                "k-means."
+            )
         elif not given and "bic" in result.chosen:
             sentences.append("The number of clusters was that with the best Bayesian information criterion.")
-    sentences += ["The number of clusters was set beforehand."] * given
+    sentences += ["We set the number of clusters."] * given
+    sentences += ["That was the largest number tried."] * ("most_clusters" in result.caveats)
     if analysis.given is not None:
         sentences.append(
-            f"It was given the class of {counted(int((analysis.given.codes >= 0).sum()), 'row')}."
+            f"It was given the class of {counted(int((analysis.given.codes >= 0).sum()), _unit(analysis))}."
         )
     if dropped := analysis.dropped_columns:
-        sentences.append(f"It gave no weight to {joined(dropped, MOST_NAMED)}.")
+        sentences.append(f"It gave no weight to {joined(dropped, len(dropped))}.")
     if result.sample_size is not None:
-        sentences.append(f"It was fitted on {result.sample_size:,} sampled rows, and the rest were assigned.")
+        sentences.append(
+            f"It was fitted on {result.sample_size:,} sampled {_unit(analysis)}s, and the rest were assigned."
+        )
     return sentences + ["The fit did not converge."] * (not result.converged)
 
 
 def _sizes(analysis: Analysis) -> str:
-    sizes = joined([f"{size:,}" for size in analysis.sizes], MOST_NAMED)
-    noise = f", with {counted(analysis.n_noise, 'row')} left as noise" * bool(analysis.n_noise)
-    return f"This gave {counted(len(analysis.sizes), 'cluster')}{f' (n = {sizes})' * bool(sizes)}{noise}."
+    result, unit = analysis.clustering, _unit(analysis)
+    sizes = joined([f"{size:,}" for size in result.sizes], result.n_clusters) + " objects" * (
+        unit == "object"
+    )
+    n_noise = len(result.labels) - int(result.sizes.sum())
+    noise = f", with {counted(n_noise, unit)} left as noise" * bool(n_noise)
+    return (
+        "This gave "
+        f"{counted(result.n_clusters, 'cluster')}{f' (n = {sizes})' * bool(result.n_clusters)}{noise}."
+    )
 
 
 def _quality(analysis: Analysis) -> list[str]:
     sentences = []
     scored = analysis.silhouettes
     if scored.mean is not None:
-        sample = f", on a sample of {len(scored.rows):,} rows" * (
+        sample = f", on a sample of {counted(len(scored.rows), _unit(analysis))}" * (
             len(scored.rows) < len(analysis.features.matrix)
         )
         sentences.append(f"The mean silhouette (Rousseeuw 1987) was {scored.mean:.2f}{sample}.")

@@ -39,10 +39,8 @@ class Recipe:
         return replace(self, parameters={name: value for name, value in merged.items() if value is not None})
 
     def with_method_of(self, other: "Recipe") -> Self:
-        """This reading and preparation, with the other's method and settings."""
-        return replace(
-            self, method=other.method, parameters=other.parameters, seed=other.seed, marked=other.marked
-        )
+        """This reading, preparation and labels, with the other's method and settings."""
+        return replace(self, method=other.method, parameters=other.parameters, seed=other.seed)
 
 
 def fingerprint(*parts: object) -> str:

@@ -12,7 +12,7 @@ from clusterlab import core
 from clusterlab.core import auto
 from clusterlab.core.arrays import Floats, Ints, Progress, no_progress, sample_rows
 from clusterlab.core.stability import halves_agree
-from clusterlab.dashboard.wording import counted, joined, number, percent
+from clusterlab.dashboard.wording import counted, joined, number, percent, quoted
 
 if TYPE_CHECKING:
     from clusterlab.dashboard.analysis.answer import Analysis
@@ -22,6 +22,7 @@ STABILITY_HELP = (
     "Stability is how much of a cluster comes back when the method is run again on other rows: "
     f"from {STABLE} it is stable, and under {UNRELIABLE} unreliable."
 )
+DOMINANT = 0.8  # of the variance
 N_REFITS = 6
 REFIT_ROWS, REFIT_ROWS_PER_CLUSTER = (1000, 3000), 150
 REFIT_DISTANCES = 10_000  # rows times clusters
@@ -43,6 +44,7 @@ CAVEATS = {
     "collapsed": "Two or more centres have merged, so the memberships say little. Lower the fuzziness.",
     "cycled": "The iteration went round in a cycle, and was stopped there.",
     "few_labels": "There are too few labels to weigh the columns, so all of them count equally.",
+    "most_clusters": "That is the most clusters that it tries, so there may be more: set k to see.",
 }
 
 
@@ -122,7 +124,10 @@ def _choice(analysis: Analysis) -> str:
     text = f"{method.title} with {clusters}"
     if "n_clusters" not in analysis.recipe.parameters:
         if method.needs_k:
-            text += ", the number with the best silhouette"
+            text += (
+                f", the number from 2 to {analysis.workspace.sweep(analysis.recipe).ks[-1]} with the best "
+                "silhouette"
+            )
         elif "bic" in result.chosen:
             text += ", the number with the best BIC"
     if method.key != analysis.recipe.method:
@@ -138,6 +143,13 @@ def _choice(analysis: Analysis) -> str:
 def _cautions(analysis: Analysis) -> tuple[str, ...]:
     result = analysis.clustering
     cautions = [CAVEATS[caveat] for caveat in result.caveats]
+    is_swept = analysis.method.needs_k and "n_clusters" not in analysis.recipe.parameters
+    if is_swept and analysis.workspace.sweep(analysis.recipe).best_at_edge:
+        cautions.append(CAVEATS["most_clusters"])
+    if result.n_clusters == result.chosen.get("max_clusters"):
+        cautions.append(
+            'That is the most clusters that it tries, so there may be more: raise "Most clusters".'
+        )
     if not result.converged and "cycled" not in result.caveats:
         cautions.append(f"It did not converge in {counted(result.n_iter, 'iteration')}.")
     if n_noise := analysis.n_noise:
@@ -145,11 +157,26 @@ def _cautions(analysis: Analysis) -> tuple[str, ...]:
     if result.sample_size is not None:
         cautions.append(f"Fitted on a sample of {result.sample_size:,} rows; the others were then assigned.")
     is_weighted = any(weight not in (0, 1) for weight in analysis.recipe.preparation.weights.values())
-    if is_weighted and isinstance(result, core.AutoClustering) and result.family != "kmeans":
+    is_rescaled = isinstance(result, core.AutoClustering) and result.family != "kmeans"
+    if analysis.method.follows_scale and not is_rescaled:
+        cautions += _dominance(analysis)
+    if is_weighted and is_rescaled:
         cautions.append("Column weights did not shape these groups. k-means, on the Tune page, follows them.")
     if analysis.features.objects is not None and not analysis.method.uses_errors:
         cautions.append("This method does not use the table's errors.")
     return tuple(cautions)
+
+
+def _dominance(analysis: Analysis) -> list[str]:
+    """Unscaled, the column with the largest numbers may be all that distances see."""
+    if analysis.recipe.preparation.scale != "none" or len(used := analysis.used_columns) < 2:
+        return []
+    X, sources = analysis.features.matrix, np.array(analysis.features.sources, dtype=object)
+    variances = X[:: max(1, len(X) // 20_000)].var(axis=0) * np.isin(sources, used)
+    name = sources[variances.argmax()]
+    if (share := variances[sources == name].sum() / variances.sum()) < DOMINANT:
+        return []
+    return [f"Unscaled, {quoted(name)} has {percent(share)} of the variance, so it decides almost alone."]
 
 
 def stability(analysis: Analysis, progress: Progress = no_progress) -> Floats:

@@ -150,3 +150,12 @@ def inside(positions: Floats, xs: Sequence[float], ys: Sequence[float]) -> Ints:
             level = slice(*np.searchsorted(y, sorted((y0, y1))))
             odd[level] ^= x[level] < x0 + (y[level] - y0) * (x1 - x0) / (y1 - y0)
     return np.sort(near[odd])
+
+
+def lassoed(view: View, xs: Sequence[float], ys: Sequence[float]) -> Ints:
+    """The rows within an outline on the map. On a log axis, its sides are straight in the logs."""
+    positions, outline = view.positions[:, :2].copy(), np.column_stack([xs, ys]).astype(float)
+    for axis in np.flatnonzero(view.log_axes[:2]):
+        positions[:, axis] = np.log10(positions[:, axis])
+        outline[:, axis] = np.log10(np.maximum(outline[:, axis], 1e-300))
+    return inside(positions, outline[:, 0].tolist(), outline[:, 1].tolist())

@@ -1,5 +1,6 @@
 """One file and what has been worked out from it. A step is redone only when a choice before it changes."""
 
+import secrets
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import is_dataclass
@@ -22,6 +23,8 @@ from clusterlab.dashboard.reading.table import ReadOptions, Table
 from clusterlab.dashboard.reading.typed import as_parquet
 
 T = TypeVar("T")
+MOST_SWEPT = (12, 24, 48)  # k goes on to the next while clear clusters are best at the last
+CLEAR_SILHOUETTE = 0.5
 MOST_ENTRIES = 200
 ALWAYS_KEPT = 4  # what one page needs at once, however large it is
 
@@ -77,6 +80,7 @@ class Workspace:
         self._content, self.name = content, name
         self._cache = Cache(current_limits().session_megabytes * MEGABYTE)
         self._kept: dict[str, object] = {}
+        self.id = secrets.token_hex(8)
         self.cluster_names = ClusterNames()
         self.index: Any = None  # of a pandas DataFrame, which names its rows
 
@@ -97,9 +101,14 @@ class Workspace:
         digest = fingerprint(*key)
         return digest in self._kept or digest in self._cache
 
-    def close(self) -> None:
-        """Let the results go now. They point back here, so they would otherwise wait for the collector."""
-        self._cache, self._kept = Cache(self._cache.most_bytes), {}
+    def trim(self) -> None:
+        """Let go of all that can be worked out again."""
+        self._cache = Cache(self._cache.most_bytes)
+
+    @property
+    def least_bytes(self) -> int:
+        """About what it holds once trimmed. A stored table has its cells as well as its values."""
+        return len(self.data) + 2 * sum(_buffers(self._kept, {}).values())
 
     def read(self, options: ReadOptions) -> Table:
         read: Callable[..., Table] = read_table if isinstance(self._content, bytes) else read_frame
@@ -118,8 +127,14 @@ class Workspace:
     def sweep(self, recipe: Recipe, progress: Progress = no_progress) -> Sweep:
         def make() -> Sweep:
             X = self.features(recipe).matrix
-            with refusals_in_words("Choosing k"):
-                return sweep_k(X, range(2, max(3, min(13, len(X)))), seed=recipe.seed, progress=progress)
+            for most in MOST_SWEPT:
+                with refusals_in_words("Choosing k"):
+                    sweep = sweep_k(
+                        X, range(2, max(3, min(most + 1, len(X)))), seed=recipe.seed, progress=progress
+                    )
+                if sweep.best_k < most or sweep.silhouettes[-1] < CLEAR_SILHOUETTE:
+                    break
+            return sweep
 
         return self.remember(make, "sweep", *matrix_key(recipe), recipe.seed)
 

@@ -25,6 +25,7 @@ LEFT_OUT = -2
 class Step:
     text: str  # one plain sentence; it may hold column names, so show it literally
     undo: Preparation | None = None  # the preparation that leaves this step out
+    is_about_errors: bool = False  # and so has no effect on a method that ignores them
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,17 @@ ErrorKind = Literal["sd", "se", "ci95"]
 MissingValues = Literal["fill", "drop"]
 GroupAs = Literal["replicates", "samples"]
 
+ROLES: dict[Role, str] = {
+    "feature": "Feature",
+    "identifier": "Identifier",
+    "class": "Known class",
+    "error": "Error of a column",
+    "describe": "Describe only",
+    "ignored": "Ignored",
+}
+SCALES = {"zscore": "Standardised", "minmax": "Min-max", "robust": "Robust", "none": "None"}
+ERROR_KINDS = {"sd": "standard deviations", "se": "standard errors", "ci95": "95% intervals"}
+
 NO_GROUPING = ""  # no column has an empty name
 
 

@@ -335,8 +335,12 @@ def _is_in_blocks(profile: Distribution) -> bool:
 
 def with_features(table: Table, preparation: Preparation, columns: Sequence[str]) -> Preparation:
     """The preparation in which exactly these columns are features. The former ones describe the clusters."""
-    former = [name for name, now in assign_roles(table, preparation).items() if now.role == "feature"]
-    roles: dict[str, Role] = {**preparation.roles, **dict.fromkeys(former, "describe")}
-    roles.update(dict.fromkeys(columns, "feature"))
+    wanted = set(columns)
+    former = {name: now for name, now in assign_roles(table, preparation).items() if now.role == "feature"}
+    roles: dict[str, Role] = {
+        **preparation.roles,
+        **dict.fromkeys([name for name in former if name not in wanted], "describe"),
+    }
+    roles.update(dict.fromkeys([name for name in columns if name not in former], "feature"))
     weights = {name: weight for name, weight in preparation.weights.items() if weight or name not in columns}
     return replace(preparation, roles=roles, weights=weights)

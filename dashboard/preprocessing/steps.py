@@ -5,19 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from clusterlab.core.scaling import Scale
 from clusterlab.dashboard.preprocessing.encoders import CategoryEncoder, NumberEncoder
 from clusterlab.dashboard.preprocessing.features import Features, Step
-from clusterlab.dashboard.preprocessing.preparation import NO_GROUPING, Preparation, Role
+from clusterlab.dashboard.preprocessing.preparation import ERROR_KINDS, NO_GROUPING, Preparation, Role
 from clusterlab.dashboard.preprocessing.transform import ANY_MISSING, FlaggedCells
 from clusterlab.dashboard.reading.table import Table
-from clusterlab.dashboard.wording import counted, joined, listed, quoted
+from clusterlab.dashboard.wording import counted, in_full, joined, listed, quoted
 
 SCALINGS = {
     "zscore": "Standardised each column (mean 0, standard deviation 1), so that units do not matter.",
     "minmax": "Scaled each column to run from 0 to 1.",
     "robust": "Scaled each column to median 0 and interquartile range 1.",
 }
-ERROR_KINDS = {"sd": "standard deviations", "se": "standard errors", "ci95": "95% intervals"}
 
 
 def fitting_steps(
@@ -33,15 +33,16 @@ def fitting_steps(
     if tally.clipped:
         steps.append(Step(_clipped_text(features, tally), replace(preparation, tame_extremes=False)))
     if preparation.scale != "none":
-        steps.append(Step(SCALINGS[preparation.scale], replace(preparation, scale="none")))
+        other: Scale = "none" if preparation.scale == "zscore" else "zscore"
+        steps.append(Step(SCALINGS[preparation.scale], replace(preparation, scale=other)))
     if weighted := [
         f"{quoted(name)} by {weight:g}" for name, weight in preparation.weights.items() if weight != 1
     ]:
-        steps.append(Step(f"Weighted {joined(weighted, 15)}.", replace(preparation, weights={})))
+        steps.append(Step(f"Weighted {joined(weighted, len(weighted))}.", replace(preparation, weights={})))
     steps += [*_errors(features, preparation), *_grouping(features, preparation)]
     if reduced:
-        kept = listed(list(dict.fromkeys(features.sources)))
-        text = f"Attribute reduction kept {kept} and left out {counted(len(reduced), 'column')}."
+        kept = in_full(list(dict.fromkeys(features.sources)))
+        text = f"Kept {kept} by attribute reduction, and left out {counted(len(reduced), 'column')}."
         steps.append(Step(text, replace(preparation, reduce=False)))
     return tuple(steps)
 
@@ -72,20 +73,20 @@ def _columns_set_aside(features: Features, preparation: Preparation, reduced: li
     if names := by_role.get("identifier"):
         numeric = [name for name in names if features.values[name].dtype.is_numeric()]
         yield Step(
-            f"Used {listed(names)} only to name the rows.", with_features(numeric) if numeric else None
+            f"Used {in_full(names)} only to name the rows.", with_features(numeric) if numeric else None
         )
     if names := by_role.get("class"):
         yield Step(
-            f"Held back {listed(names)} as the known class, to compare the clusters with.",
+            f"Held back {in_full(names)} as the known class, to compare the clusters with.",
             with_features(names),
         )
     if names := by_role.get("describe"):
-        text = f"Used {listed(names)} only to describe the clusters, and not to form them."
+        text = f"Used {in_full(names)} only to describe the clusters, and not to form them."
         yield Step(text, with_features(names))
     if names := by_role.get("ignored"):
         varied = [name for name in names if features.values[name].drop_nulls().n_unique() > 1]
         yield Step(
-            f"Set aside {listed(names)} as constant or mostly empty.",
+            f"Set aside {in_full(names)} as constant or mostly empty.",
             with_features(varied) if varied else None,
         )
 
@@ -94,14 +95,14 @@ def _missing_codes(table: Table, features: Features, preparation: Preparation) -
     if found := dict(features.fitted.missing_codes):
         codes = " and ".join(f"{code:.10g}" for code in sorted(set().union(*found.values())))
         cells = sum(features.values[n].null_count() - table.columns[n].values.null_count() for n in found)
-        text = f"Read {codes} as missing in {listed(list(found))} ({counted(cells, 'cell')})."
+        text = f"Read {codes} as missing in {in_full(list(found))} ({counted(cells, 'cell')})."
         yield Step(text, replace(preparation, missing_codes=False))
 
 
 def _spellings(table: Table, features: Features) -> Iterator[Step]:
     categories = [name for name, column in table.columns.items() if column.kind == "category"]
     if names := [name for name in categories if features.values[name] is not table.columns[name].values]:
-        yield Step(f"Took spellings such as Yes, yes and YES as one category in {listed(names)}.")
+        yield Step(f"Took spellings such as Yes, yes and YES as one category in {in_full(names)}.")
 
 
 def _missing_values(features: Features, preparation: Preparation) -> Iterator[Step]:
@@ -126,24 +127,24 @@ def _conversions(features: Features, preparation: Preparation) -> Iterator[Step]
     numbers = [encoder for encoder in features.fitted.encoders if isinstance(encoder, NumberEncoder)]
     categories = [encoder for encoder in features.fitted.encoders if isinstance(encoder, CategoryEncoder)]
     if names := [encoder.column for encoder in categories]:
-        yield Step(f"One-hot encoded {listed(names)}, each with the weight of one column.")
+        yield Step(f"One-hot encoded {in_full(names)}, each with the weight of one column.")
     if names := [encoder.column for encoder in categories if encoder.rare_levels != ()]:
-        yield Step(f"Pooled the rarest categories of {listed(names)}.")
+        yield Step(f"Pooled the rarest categories of {in_full(names)}.")
     if names := [encoder.column for encoder in numbers if encoder.is_date]:
-        yield Step(f"Counted the dates in {listed(names)} as days.")
+        yield Step(f"Counted the dates in {in_full(names)} as days.")
     for encoder in numbers:
         if upper := encoder.upper_column:
             undo = replace(preparation, roles={**preparation.roles, upper: "feature"})
-            yield Step(f"Took the midpoint of {listed([encoder.column, upper])} as the value.", undo)
+            yield Step(f"Took the midpoint of {in_full([encoder.column, upper])} as the value.", undo)
     if names := [encoder.column for encoder in numbers if encoder.log_knee]:
         undo = replace(preparation, logs={**preparation.logs, **dict.fromkeys(names, False)})
-        yield Step(f"Took the log of {listed(names)}, so that a long tail does not take over.", undo)
+        yield Step(f"Took the log of {in_full(names)}, so that a long tail does not take over.", undo)
 
 
 def _clipped_text(features: Features, tally: FlaggedCells) -> str:
     return (
-        f"Clipped {counted(sum(tally.clipped.values()), 'outlier')} of {listed(list(tally.clipped))} "
-        f"to the edge of the rest, and flagged {counted(int(features.clipped.sum()), 'row')} as unusual."
+        f"Clipped {counted(sum(tally.clipped.values()), 'outlier')} of {in_full(list(tally.clipped))} "
+        f"to the edge of the rest, in {counted(int(features.clipped.sum()), 'row')}."
     )
 
 
@@ -158,13 +159,16 @@ def _errors(features: Features, preparation: Preparation) -> Iterator[Step]:
             by_kind.setdefault(kind + " in percent" * source.in_percent, []).append(encoder.column)
     for kind, names in by_kind.items():
         if features.fitted.grouping:
-            yield Step(f"Took the errors of {listed(names)} from the scatter of each object's rows instead.")
+            yield Step(
+                f"Took the errors of {in_full(names)} from the scatter of each object's rows instead.",
+                is_about_errors=True,
+            )
         else:
             text = (
-                f"Read the errors of {listed(names)} as {kind} and scaled them with their values; "
+                f"Read the errors of {in_full(names)} as {kind} and scaled them with their values; "
                 "a blank or negative one takes its column's median error."
             )
-            yield Step(text, replace(preparation, use_errors=False))
+            yield Step(text, replace(preparation, use_errors=False), is_about_errors=True)
 
 
 def _grouping(features: Features, preparation: Preparation) -> Iterator[Step]:

@@ -45,8 +45,15 @@ READABLE = ", ".join(dict.fromkeys(entry.name for entry in reversed(FORMATS) if 
 
 
 def open_file(file: File, options: ReadOptions, receipt: Receipt) -> Source:
-    start = file.read(START_BYTES)
-    found = next(entry for entry in FORMATS if re.match(entry.signature, start, re.DOTALL))
+    found = _format_of(file.read(START_BYTES))
     if found.open is None:
         raise UserError(f"This file is {found.name}. {found.remedy}")
     return found.open(file, options, receipt)
+
+
+def is_readable(data: bytes) -> bool:
+    return _format_of(data[:START_BYTES]).open is not None
+
+
+def _format_of(start: bytes) -> Format:
+    return next(entry for entry in FORMATS if re.match(entry.signature, start, re.DOTALL))

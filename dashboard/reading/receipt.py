@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from clusterlab.dashboard.reading.table import Column, SetAside, Table
+from clusterlab.dashboard.reading.table import Column, ReadOptions, SetAside, Table
 from clusterlab.dashboard.wording import counted
 
 BLANK = "blank"
@@ -70,7 +70,11 @@ def receipt(table: Table, *, quoting: bool = True) -> list[str]:
 
 
 def _overview(table: Table) -> str:
-    options = table.options
+    size = f"Read {counted(table.n_rows, 'row')} and {counted(len(table.columns), 'column')}"
+    return f"{size}: {how}." if (how := ways_of_reading(table.options)) else f"{size}."
+
+
+def ways_of_reading(options: ReadOptions) -> str:
     parts = [
         options.sheet and f'sheet "{options.sheet}"',
         options.encoding and f"{options.encoding} text",
@@ -79,10 +83,9 @@ def _overview(table: Table) -> str:
         "no header"
         if options.header_row == 0
         else options.header_row and f"header on line {options.header_row}",
+        options.day_first is not None and f"the {'day' if options.day_first else 'month'} first",
     ]
-    how = ", ".join(part for part in parts if part)
-    size = f"Read {counted(table.n_rows, 'row')} and {counted(len(table.columns), 'column')}"
-    return f"{size}: {how}." if how else f"{size}."
+    return ", ".join(part for part in parts if part)
 
 
 def _set_aside(part: SetAside, quoting: bool) -> str:

@@ -13,8 +13,10 @@ import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
+from clusterlab.core import sweep_k
 from clusterlab.core.arrays import Progress
 from clusterlab.dashboard.analysis.answer import Analysis
+from clusterlab.dashboard.analysis.options import MOST_CLUSTERS
 from clusterlab.dashboard.analysis.profiles import CategoryProfile, NumberProfile, Profile, quantiles
 from clusterlab.dashboard.analysis.scores import MEANINGS
 from clusterlab.dashboard.analysis.summary import Summary
@@ -156,21 +158,37 @@ def _column(summary: Summary, profile: Profile) -> Content:
     )
 
 
+def _over_k(analysis: Analysis, figure: str, title: str) -> go.Figure:
+    """k-means' curve, which reaches to the k in use."""
+    sweeps, k = [analysis.workspace.sweep(analysis.recipe)], len(analysis.sizes)
+    if k not in sweeps[0].ks and 1 <= k <= MOST_CLUSTERS:
+        X, seed = analysis.features.matrix, analysis.recipe.seed
+        sweeps.append(analysis.remember(lambda: sweep_k(X, [k], seed=seed), "own k"))
+    points = sorted(point for sweep in sweeps for point in zip(sweep.ks, getattr(sweep, figure), strict=True))
+    return curves.curve([k for k, _ in points], [value for _, value in points], x="k", y=title, mark=k)
+
+
 def _elbow(analysis: Analysis) -> Content:
-    sweep = analysis.workspace.sweep(analysis.recipe)
-    figure = curves.curve(sweep.ks, sweep.inertias, x="k", y="Sum of squares", mark=len(analysis.sizes))
-    return Content(
-        figure, note="More k-means clusters always fit better. Look for where the gain levels off."
+    note = (
+        "More k-means clusters always fit better. Look for where the gain levels off. The ring is the "
+        "k in use."
     )
+    return Content(_over_k(analysis, "inertias", "Sum of squares"), note=note)
 
 
 def _silhouette_by_k(analysis: Analysis) -> Content:
-    sweep = analysis.workspace.sweep(analysis.recipe)
-    figure = curves.curve(sweep.ks, sweep.silhouettes, x="k", y="Mean silhouette", mark=len(analysis.sizes))
+    sweep, figure = (
+        analysis.workspace.sweep(analysis.recipe),
+        _over_k(analysis, "silhouettes", "Mean silhouette"),
+    )
     edge = " That is the edge of the range tried, so a larger k may be better still." * sweep.best_at_edge
     lowest = " That is the lower edge of the range: it does not show that there are groups at all."
     return Content(
-        figure, note=f"k-means scores best at k = {sweep.best_k}.{edge or lowest * (sweep.best_k == 2)}"
+        figure,
+        note=(
+            f"From 2 to {sweep.ks[-1]}, k-means scores best at k = "
+            f"{sweep.best_k}.{edge or lowest * (sweep.best_k == 2)}"
+        ),
     )
 
 

@@ -7,6 +7,7 @@ creator can delete a link, and the folder's listing gives no link away.
 
 import hashlib
 import os
+import re
 import secrets
 import time
 from collections.abc import Iterator, Mapping
@@ -29,6 +30,7 @@ DAY = 86_400
 DRAFT_SECONDS = 3600  # an older draft was left by a server that died
 LEAST_BYTES = 100_000  # that a link counts as, which bounds the number of files
 LARGEST_SHARE = 0.1  # of the store, for one link
+ENTRY = r"[0-9a-f]{32}\.[0-9]+\.(clusterlab|draft)"
 GONE = "This link does not exist. It may have been deleted, have expired, or be mistyped."
 
 MOST_CHARACTERS = 2000  # proxies refuse much longer addresses
@@ -82,7 +84,7 @@ def create(content: bytes) -> Link:
 
 
 def fetch(token: str) -> bytes:
-    with _in_words():
+    with _in_words(), suppress(FileNotFoundError):  # there is no folder until the first link is made
         sweep()
         for path in _files_of(token):
             with suppress(FileNotFoundError):
@@ -101,8 +103,8 @@ def delete(secret: str) -> bool:
 
 def sweep() -> None:
     """Remove expired links and abandoned drafts."""
-    for path in _entries():
-        if _has_expired(path):
+    with suppress(OSError):
+        for path in filter(_has_expired, _entries()):
             with suppress(OSError):
                 path.unlink()
 
@@ -113,8 +115,8 @@ def _hashed(text: str) -> str:
 
 def _entries() -> list[Path]:
     """The store's own files, named HASH.EXPIRY.KIND. Anything else in the folder is left alone."""
-    paths = store_folder().glob(f"{'[0-9a-f]' * 32}.*.*")
-    return [path for path in paths if path.suffix in (".clusterlab", ".draft") and path.stem[33:].isdecimal()]
+    # Unlike `glob`, this fails if the folder cannot be read, which is not the same as its being empty.
+    return [path for path in store_folder().iterdir() if re.fullmatch(ENTRY, path.name)]
 
 
 def _has_expired(path: Path) -> bool:
@@ -139,7 +141,7 @@ def _in_words() -> Iterator[None]:
         yield
     except OSError as error:
         raise UserError(
-            f"The store of links cannot be used ({error.strerror}). Send a saved file instead, or ask "
+            f"The store of links cannot be used ({error.strerror}). Try again later, or ask "
             "whoever runs this server to check CLUSTERLAB_STORE."
         ) from None
 

@@ -374,6 +374,7 @@ class SavedAssignment(Part):
 class SavedStep(Part):
     text: str
     undo: SavedPreparation | None
+    is_about_errors: bool = False
 
 
 class SavedAlternative(Part):
@@ -401,7 +402,7 @@ class SavedClustering(Part):
     center_history: Floats | None
     sample_size: int | None
     chosen: dict[str, float]
-    caveats: tuple[Literal["collapsed", "cycled", "few_labels"], ...]
+    caveats: tuple[Literal["collapsed", "cycled", "few_labels", "most_clusters"], ...]
     verdict: VerdictKind | None = None
     family: Family | None = None
     reason: str | None = None

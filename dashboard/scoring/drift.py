@@ -12,7 +12,7 @@ from clusterlab.dashboard.export import NOISE_NAME
 from clusterlab.dashboard.preprocessing.column_names import loose_name
 from clusterlab.dashboard.reading.receipt import receipt
 from clusterlab.dashboard.reading.table import Table
-from clusterlab.dashboard.scoring.model import Scored
+from clusterlab.dashboard.scoring.model import Scored, assumed_note
 from clusterlab.dashboard.wording import counted, listed, percent, quoted
 
 BEFORE = "cluster_before"
@@ -75,6 +75,7 @@ class Drift:
         results, features, table = scored.results, scored.features, scored.table
         self.n_rows += table.n_rows
         self.reading = receipt(replace(table, columns={}))[1:]  # every part has the whole file's
+        self.reading += [assumed_note(scored.assumed)] * bool(scored.assumed)
         self.sizes.update(dict(results["cluster"].drop_nulls().value_counts().rows()))
         flags = {
             "misfits": scored.misfits,

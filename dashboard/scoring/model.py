@@ -1,6 +1,7 @@
 """All that it takes to give new rows their clusters."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,6 +19,7 @@ from clusterlab.dashboard.preprocessing.features import Features, FittedPreparat
 from clusterlab.dashboard.preprocessing.pipeline import apply_preparation, in_terms_of
 from clusterlab.dashboard.reading.table import ReadOptions, Table
 from clusterlab.dashboard.scoring.cells import LEAST_ROWS, cells_of
+from clusterlab.dashboard.wording import listed
 
 MISFIT = "fits no cluster"
 STEP_ROWS = 100_000
@@ -86,6 +88,7 @@ class Scored:
     features: Features
     results: pl.DataFrame  # the columns that an export adds
     misfits: Flags  # per table row
+    assumed: tuple[str, ...]  # the features whose errors count, but are not in the table
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,9 +108,14 @@ class Model:
         features = replace(apply_preparation(self.fitted, table), fitted=in_terms_of(self.fitted, table))
         labels, memberships = self.assign(features.matrix, features.objects, progress)
         misfits = (labels >= 0) & self.reach.misses(features) if len(labels) else np.zeros(0, dtype=bool)
-        flags = {"on a boundary": self._boundary(features.matrix), MISFIT: misfits}
+        assumed = _lacking_errors(features.fitted, table) if isinstance(self.rule, UncertainRule) else ()
+        flags = {
+            "errors assumed": np.full(len(labels), bool(assumed)),
+            "on a boundary": self._boundary(features.matrix),
+            MISFIT: misfits,
+        }
         results = result_columns(features, labels, names, memberships, flags)
-        return Scored(table, features, results, np.append(misfits, False)[features.object_of_row])
+        return Scored(table, features, results, np.append(misfits, False)[features.object_of_row], assumed)
 
     def assign(
         self, X: Floats, objects: UncertainObjects | None = None, progress: Progress = no_progress
@@ -147,4 +155,25 @@ def accuracy_note(summarised: Model | None) -> str:
     return (
         f"Without data, the saved model holds only summaries of {LEAST_ROWS} or more rows. "
         f"It gives {share} of the fitted rows their own cluster again."
+    )
+
+
+def _lacking_errors(fitted: FittedPreparation, table: Table) -> tuple[str, ...]:
+    sources = {
+        own.column: own.errors for own in fitted.encoders if isinstance(own, NumberEncoder) and own.errors
+    }
+    return tuple(
+        name
+        for name, source in sources.items()
+        if not fitted.grouping
+        and table.columns[name].errors is None
+        and not (source.columns and table.columns.keys() >= set(source.columns))
+    )
+
+
+def assumed_note(columns: Sequence[str]) -> str:
+    return (
+        f"The new rows lack the errors of {listed(columns)}, so the first table's median errors were "
+        "assumed. "
+        "A row can change cluster for that alone: add the error columns before you count who moved."
     )

@@ -6,9 +6,11 @@ from typing import Any
 
 import streamlit as st
 
-from clusterlab.dashboard.analysis.methods import METHODS, Method, find_method, with_method
-from clusterlab.dashboard.analysis.options import Option
+from clusterlab.dashboard.analysis.answer import analyse
+from clusterlab.dashboard.analysis.methods import METHODS, find_method, with_method
+from clusterlab.dashboard.analysis.options import MOST_CLUSTERS, Option
 from clusterlab.dashboard.analysis.recipe import Recipe, Value
+from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.ui import state
 
 Change = Callable[[Recipe], None]
@@ -17,17 +19,27 @@ RARELY_CHANGED = ("max_iter", "tol", "accelerate", "by_sample", "n_init")
 
 
 def choose_method(
-    recipe: Recipe, change: Change, *, label: str = "Method", among: Sequence[Method] = (), **options: Any
+    workspace: Workspace,
+    recipe: Recipe,
+    change: Change,
+    *,
+    label: str = "Method",
+    among: Sequence[str] = (),
+    **options: Any,
 ) -> None:
-    state.bound(
-        st.selectbox,
-        label,
-        recipe.method,
-        lambda key: change(with_method(recipe, key)),
-        options=[method.key for method in among] or list(METHODS),
-        format_func=lambda key: METHODS[key].title,
-        **options,
-    )
+    def choose(key: str) -> None:
+        """A method that cannot choose k starts from the one shown."""
+        has_k = find_method(key).needs_k and workspace.has("analysis", recipe)
+        change(
+            with_method(
+                recipe,
+                key,
+                min(len(analyse(workspace, recipe).sizes), MOST_CLUSTERS) or None if has_k else None,
+            )
+        )
+
+    options |= {"options": list(among or METHODS), "format_func": lambda key: METHODS[key].title}
+    state.bound(st.selectbox, label, recipe.method, choose, **options)
 
 
 def choose_k(recipe: Recipe, change: Change, **options: Any) -> None:

@@ -9,7 +9,7 @@ import streamlit as st
 from clusterlab.core.arrays import Floats, Ints
 from clusterlab.dashboard.analysis import views
 from clusterlab.dashboard.analysis.answer import Analysis
-from clusterlab.dashboard.analysis.recipe import Recipe
+from clusterlab.dashboard.analysis.recipe import Recipe, fingerprint
 from clusterlab.dashboard.analysis.scores import MEANINGS
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts.row_maps import MOST_DOTS, MOST_MARKED, analysis_map
@@ -43,12 +43,13 @@ def choose_view(
 
 def with_lasso(figure: go.Figure, view: views.View, key: str) -> Ints:
     """Draw a map, and give every matrix row inside the lasso or box: also those not drawn."""
+    key = f"{key}-{fingerprint(view.titles, id(state.session()))}"  # an outline holds only on its own axes
     event = show.chart(figure, "Map of the rows", key=key, on_select="rerun", selection_mode=("lasso", "box"))
     outlines = [(shape["x"], shape["y"]) for shape in event.selection.lasso]
     for shape in event.selection.box:
         (left, right), (bottom, top) = shape["x"], shape["y"]
         outlines.append(([left, right, right, left], [bottom, bottom, top, top]))
-    picked = [views.inside(view.positions, xs, ys) for xs, ys in outlines]
+    picked = [views.lassoed(view, xs, ys) for xs, ys in outlines]
     return np.unique(np.concatenate([np.arange(0), *picked]))
 
 

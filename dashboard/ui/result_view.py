@@ -33,8 +33,8 @@ MOST_CHIPS = 12
 
 def choose_k(recipe: Recipe) -> None:
     """A new k gets the best method for it, so a family taken from an alternative is let go."""
-    free = recipe.with_parameters(family=None)
-    controls.choose_k(free, state.set_recipe, key="k", width=150)
+    edit = state.editor(recipe)
+    controls.choose_k(recipe, lambda new: edit(new.with_parameters(family=None)), key="k", width=150)
 
 
 def choose_columns(workspace: Workspace, recipe: Recipe) -> None:
@@ -42,8 +42,10 @@ def choose_columns(workspace: Workspace, recipe: Recipe) -> None:
     roles = current_roles(workspace, recipe)
     features = [name for name, assignment in roles.items() if assignment.role == "feature"]
 
+    edit = state.editor(recipe)
+
     def change(columns: list[str]) -> None:
-        state.set_recipe(replace(recipe, preparation=with_features(table, recipe.preparation, columns)))
+        edit(replace(recipe, preparation=with_features(table, recipe.preparation, columns)))
 
     many = len(features) > MOST_CHIPS
     with st.popover(f"Clustering on {len(features):,} columns") if many else st.container():
@@ -58,7 +60,7 @@ def choose_columns(workspace: Workspace, recipe: Recipe) -> None:
         )
     if not features and any(role == "describe" for role in recipe.preparation.roles.values()):
         st.info("Choose the columns to cluster on.")
-        st.stop()
+        state.end_page()
 
 
 def worked_out(workspace: Workspace, recipe: Recipe) -> Analysis:
@@ -134,11 +136,15 @@ def cards(summary: Summary) -> None:
                 typed.get(cluster, names[cluster]),
                 partial(summary.rename, cluster),
                 max_chars=MOST_NAME_LENGTH,
-                placeholder=names[cluster],
+                placeholder=summary.suggested_names[cluster],
                 label_visibility="collapsed",
                 icon=":material/edit:",
                 live=True,
             )
+            if typed.get(cluster, names[cluster]).strip() not in ("", names[cluster]):
+                st.caption(
+                    f":orange[Another cluster has this name, so this one is {literal(names[cluster])}.]"
+                )
             st.text(card.sentence)
             if rule := card.rule:
                 fit = f"{percent(rule.precision)} precise, covers {percent(rule.coverage)}"

@@ -17,12 +17,14 @@ from clusterlab.core.arrays import Ints
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.export import to_csv
+from clusterlab.dashboard.reading.table import NeedsChoice
 from clusterlab.dashboard.ui import state
 
 # Links, icons and arrows are found after escapes are read, so an invisible character breaks them up.
 FOUND_LATE = re.compile(r":(?=\S)|@|www(?=\.)|[-<>~](?=[-=>])", re.IGNORECASE)
 PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 
+NO_MEMORY = "This needs more memory than there is. Use fewer rows or columns."
 MOST_ROWS = 1000
 MOST_COLUMNS = 100
 
@@ -44,7 +46,7 @@ def problem(error: Exception) -> None:
 def chart(figure: go.Figure, about: str, *, key: str | None = None, **options: Any) -> Any:
     """`about` is read out in place of the chart. Its toolbar saves the format chosen on the Share page."""
     image = {
-        "format": state.session().choices.get("Chart format", "PNG").lower(),
+        "format": state.work().choices.get("Chart format", "PNG").lower(),
         "filename": "chart",
         "scale": 3,
     }
@@ -97,3 +99,11 @@ def tabs(key: str, parts: Mapping[str, Callable[[], None]]) -> None:
         if tab.open:
             with tab:
                 draw()
+
+
+def ask(doubt: NeedsChoice, change: Callable[..., None]) -> None:
+    """`change` gets the answer, under the name of its reading option."""
+    st.warning(literal(str(doubt)), icon=":material/help:")
+    with st.container(horizontal=True):
+        for value, meaning in doubt.choices.items():
+            st.button(literal(meaning), on_click=change, kwargs={doubt.option: value})

@@ -1,6 +1,7 @@
 """Getting a table in: a file, pasted cells or a sample."""
 
 from contextlib import nullcontext
+from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -10,21 +11,18 @@ from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts.maps import emblem
 from clusterlab.dashboard.limits import current_limits, is_hosted
 from clusterlab.dashboard.reading.formats import READABLE
-from clusterlab.dashboard.saved.archive import is_saved
 from clusterlab.dashboard.ui import state
 from clusterlab.dashboard.ui.show import literal, note
+from clusterlab.dashboard.ui.work import Arrival, Session, Work, time_kept
 from clusterlab.dashboard.wording import counted
 
 
 def open_sample(sample: Sample) -> None:
-    state.open_file(sample.open(), sample=sample.key)
+    state.work().open(Session(sample.open(), sample.key))
 
 
-def open_bytes(data: bytes, name: str) -> None:
-    if is_saved(data, name):
-        state.visit().dropped = data  # opened by the page's frame, which can show a refusal
-    else:
-        state.open_file(Workspace(data, name))
+def _receive(work: Work, data: bytes, name: str) -> None:
+    work.arrival = Arrival(name, Session(Workspace(data, name)))
 
 
 def welcome() -> None:
@@ -50,9 +48,8 @@ def welcome() -> None:
 
 def chooser() -> None:
     _drop_zone(f"Your table: {READABLE}, or a saved analysis")
-    st.caption(
-        "It stays in this server's memory for your visit." if is_hosted() else "It stays on this computer."
-    )
+    st.caption(_whereabouts())
+    _way_back()
     st.markdown("**Or try a sample**")
     _other_sources()
 
@@ -66,7 +63,7 @@ def require_table(title: str, about: str) -> Workspace:
         if state.session().saved is not None:
             st.info("The open analysis came without its rows, and this page needs them.")
         chooser()
-        st.stop()
+        state.end_page()
     note(f"{workspace.name} · {about}")
     return workspace
 
@@ -81,18 +78,44 @@ def heading(workspace: Workspace) -> None:
 
 def title_beside_chooser(title: str, *, tucked: bool = False) -> DeltaGenerator:
     """Gives the place under the title. A `tucked` drop zone is not taken for that of the new rows."""
-    name, other = st.columns([5, 4], vertical_alignment="center")
+    name, other = st.columns([4, 5], vertical_alignment="center")
     name.title(literal(title), anchor=False, wrap=False)
     with other.container(horizontal=True, vertical_alignment="center", horizontal_alignment="right"):
         with st.popover("Start afresh") if tucked else nullcontext():
             _drop_zone("Open another file", label_visibility="collapsed")
         with st.popover("Samples"):
             _other_sources()
+        with st.popover("Close"):
+            st.caption(f"{_whereabouts()} Closing removes it now, with its settings and the file before it.")
+            st.button("Close and forget", on_click=_close, args=(state.work(),), icon=":material/delete:")
+    with other.container(horizontal=True, horizontal_alignment="right"):
+        _way_back()
     return name
 
 
+def _whereabouts() -> str:
+    where = "in this server's memory" if is_hosted() else "on this computer"
+    return f"It stays {where}. This browser can come back to it for {time_kept()} after you leave."
+
+
+def _way_back() -> None:
+    if (earlier := state.work().earlier) is not None:
+        label = literal(f"Back to {earlier.title}")
+        st.button(label, on_click=state.work().open, args=(earlier,), type="tertiary", icon=":material/undo:")
+
+
+def _close(work: Work) -> None:
+    work.session, work.earlier = Session(), None
+
+
 def _drop_zone(label: str, **options: str) -> None:
-    state.uploader(label, open_bytes, key="table", max_upload_size=current_limits().max_megabytes, **options)
+    state.uploader(
+        label,
+        partial(_receive, state.work()),
+        key="table",
+        max_upload_size=current_limits().max_megabytes,
+        **options,
+    )
 
 
 def _other_sources() -> None:
@@ -106,5 +129,5 @@ def _other_sources() -> None:
     with st.expander("Paste cells from a spreadsheet"), st.form("paste", border=False, clear_on_submit=True):
         text = st.text_area("Cells, with their header row", height=140)
         if st.form_submit_button("Use these cells") and text.strip():
-            open_bytes(text.encode(), "Pasted cells")
+            _receive(state.work(), text.encode(), "Pasted cells")
             st.rerun()

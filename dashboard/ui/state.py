@@ -1,45 +1,33 @@
-"""The one owner of session state. Nothing that a visitor gave or made is held anywhere else."""
+"""The one owner of Streamlit's session state, which holds a tab's work and its widgets."""
 
+import secrets
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NoReturn, TypeVar
 
 import streamlit as st
 
 from clusterlab.dashboard.analysis.recipe import Recipe
-from clusterlab.dashboard.analysis.summary import Summary
-from clusterlab.dashboard.analysis.workspace import Workspace
-from clusterlab.dashboard.reading.table import ReadOptions
-from clusterlab.dashboard.saved.links import Link
 from clusterlab.dashboard.ui.streamlit_patches import forget_upload
+from clusterlab.dashboard.ui.work import Session, Work
 
 T = TypeVar("T")
 
 
 @dataclass
-class Session:
-    """Everything that belongs to the open file. A new file gets a new one."""
+class Tab:
+    """What lasts only until the page is loaded again."""
 
-    workspace: Workspace | None = None
-    sample: str | None = None  # the key of the open sample
-    recipe: Recipe = field(default_factory=Recipe)
-    draft: Recipe | None = None  # the method and settings on the Tune page
-    compared: list[Recipe] | None = None
-    choices: dict[str, Any] = field(default_factory=dict)  # what is shown, such as a map's axes
-    saved: Summary | None = None  # an analysis that came without its rows, and so has no workspace
-    new_rows: Workspace | None = None  # the file that the Share page scores
-    new_reading: ReadOptions = field(default_factory=ReadOptions)
-    address: dict[str, str] = field(default_factory=dict)  # the query that opened all this, if one did
-
-
-@dataclass
-class Visit:
-    """What outlasts the open file."""
-
-    has_arrived: bool = False  # the address that began the visit has been followed
-    dropped: bytes | None = None  # a saved analysis that is yet to be opened
-    links: dict[Link, str] = field(default_factory=dict)  # those made here, and what each holds
+    work: Work = field(default_factory=Work)
+    greeting: str = field(default_factory=secrets.token_hex)  # tells the browser's answer from an older one
+    kept: dict[str, Any] | None = None  # what the browser answered
+    has_arrived: bool = False  # earlier work has been looked for, and the address followed
+    notice: str | None = None  # shown until a file is open
+    shown: tuple[object, ...] = ()  # what the last whole run drew
+    turns: dict[str, int] = field(default_factory=dict)  # of the widgets' keys
+    is_stopping: bool = False
 
 
 @dataclass
@@ -48,55 +36,31 @@ class Click:
 
     started: float = field(default_factory=time.monotonic)
     stopped: bool = False  # the click was on Stop
+    end: Callable[[], None] = lambda: None
+
+
+def tab() -> Tab:
+    current: Tab = st.session_state.get("tab") or st.session_state.setdefault("tab", Tab())
+    return current
+
+
+def work() -> Work:
+    return tab().work
 
 
 def session() -> Session:
-    current: Session = st.session_state.setdefault("session", Session())
-    return current
+    return work().session
 
 
-def open_file(workspace: Workspace, *, sample: str | None = None, recipe: Recipe | None = None) -> None:
-    _replace(Session(workspace, sample, recipe or Recipe()))
+def editor(shown: Recipe) -> Callable[[Recipe], None]:
+    """For a widget that shows this recipe of the open file, and reports another."""
+    return partial(session().change, shown)
 
 
-def open_summary(saved: Summary) -> None:
-    _replace(Session(saved=saved))
-
-
-def _replace(new: Session) -> None:
-    if (old := session().workspace) is not None and old is not new.workspace:
-        old.close()
-    st.session_state["session"] = new
-
-
-def visit() -> Visit:
-    current: Visit = st.session_state.setdefault("visit", Visit())
-    return current
-
-
-def set_recipe(recipe: Recipe) -> None:
-    session().recipe = recipe
-
-
-def change_preparation(**changes: Any) -> None:
-    recipe = session().recipe
-    set_recipe(replace(recipe, preparation=replace(recipe.preparation, **changes)))
-
-
-def change_reading(**changes: Any) -> None:
-    """Another reading has other columns and rows, so the choices that name them start afresh."""
-    current = session()
-    if current.workspace is not None:
-        recipe = current.recipe
-        reading = replace(recipe.reading, **changes)
-        if changes.keys() <= {"decimal", "day_first"}:
-            set_recipe(replace(recipe, reading=reading))
-        else:
-            open_file(current.workspace, sample=current.sample, recipe=Recipe(reading))
-
-
-def begin_click() -> None:
-    st.session_state["click"] = Click(stopped=st.session_state.pop("stop", False))
+def begin_click() -> Click:
+    st.session_state["click"] = Click(stopped=tab().is_stopping)
+    tab().is_stopping = False
+    return click()
 
 
 def click() -> Click:
@@ -105,7 +69,12 @@ def click() -> Click:
 
 
 def ask_to_stop() -> None:
-    st.session_state["stop"] = True
+    tab().is_stopping = True
+
+
+def end_page() -> NoReturn:
+    click().end()
+    st.stop()
 
 
 def bound(
@@ -126,7 +95,7 @@ def _key_showing(name: str, value: object) -> str:
 
     The browser does not update a widget in a closed popover, and sends its old value with the next click.
     """
-    turns: dict[str, int] = st.session_state.setdefault("turns", {})
+    turns = tab().turns
     key = f"{name}-{turns.setdefault(name, 0)}"
     if key not in st.session_state or not _is_same(st.session_state[key], value):
         turns[name] += 1
@@ -137,9 +106,11 @@ def _is_same(shown: object, value: object) -> bool:
     return set(shown) == set(value) if isinstance(shown, list) and isinstance(value, list) else shown == value
 
 
-def remembered(widget: Callable[..., Any], label: str, default: T, **options: Any) -> T:
-    """Draw a widget whose value lasts, across pages, until another file is opened."""
-    key, choices = options.setdefault("key", label), session().choices
+def remembered(
+    widget: Callable[..., Any], label: str, default: T, *, lasting: bool = False, **options: Any
+) -> T:
+    """A widget whose value lasts across pages: until another file is opened or, if `lasting`, beyond."""
+    key, choices = options.setdefault("key", label), (work() if lasting else session()).choices
     value = choices.get(key, default)
     if (allowed := options.get("options")) is not None:
         picked = value if isinstance(value, list) else [value]
@@ -150,13 +121,15 @@ def remembered(widget: Callable[..., Any], label: str, default: T, **options: An
 
 def uploader(label: str, take: Callable[[bytes, str], None], *, key: str, **options: Any) -> None:
     """A drop zone that hands its file to `take` and is then empty again."""
-    turn: int = st.session_state.setdefault(f"{key}-turn", 0)
+    turns = tab().turns
+    turn = turns.setdefault(key, 0)
 
     def on_drop() -> None:
-        if (file := st.session_state[f"{key}-{turn}"]) is not None:
-            st.session_state[f"{key}-turn"] = turn + 1
-            forget_upload(file.file_id)
+        # A click just then reports the file again, after it has been taken and deleted.
+        if hasattr(file := st.session_state[f"{key}-{turn}"], "getvalue") and turns[key] == turn:
             take(file.getvalue(), file.name)
+            turns[key] = turn + 1
+            forget_upload(file.file_id)
 
     st.file_uploader(label, key=f"{key}-{turn}", on_change=on_drop, **options)
 

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
+import polars as pl
 import psutil
 import pytest
 
@@ -93,7 +94,7 @@ def test_it_works_under_a_sub_path_behind_nginx_with_a_password(browser, tmp_pat
             visitor.page.goto(link)
             visitor.sees("3 distinct groups")
             visitor.page.goto(f"{url}/share")
-            visitor.sees("Open a table or a saved file")
+            visitor.sees("people.csv · 3 distinct groups")
             assert all(request.startswith((url, "blob:", "data:")) for request in visitor.requests)
 
 
@@ -115,15 +116,17 @@ def test_a_server_killed_during_a_save_leaves_no_broken_link(visit, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems count memory otherwise")
-def test_a_closed_session_gives_its_memory_back_while_an_open_one_stays(visit, tmp_path):
-    (tmp_path / "large.bin").write_bytes(b"%PDF-" + bytes(120_000_000))
-    with serve(STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL="2") as server:
+def test_work_past_the_budget_gives_its_memory_back_while_an_open_tab_stays(visit, tmp_path):
+    people(1200).with_columns(remark=pl.lit("x" * 100_000)).write_csv(tmp_path / "large.csv")
+    with serve(STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL="2", CLUSTERLAB_KEEP_MEGABYTES="100") as server:
         process = psutil.Process(server.pid)
         staying, leaving = visit(f"{server.url}/?sample=iris"), visit(server.url)
         before = process.memory_info().rss
-        leaving.upload(tmp_path / "large.bin")
-        leaving.sees("This file is a PDF")
+        leaving.upload(tmp_path / "large.csv")
+        leaving.sees("3 distinct groups")
         assert process.memory_info().rss > before + 100e6
-        leaving.page.close()
-        until(lambda: process.memory_info().rss < before + 50e6, seconds=20)
+        leaving.page.goto("about:blank")
+        until(lambda: process.memory_info().rss < before + 50e6, seconds=30)
         assert len(as_typed(staying.download("Download CSV"))) == 150
+        leaving.page.goto(server.url)
+        leaving.sees("Your earlier work has expired")

@@ -90,7 +90,7 @@ def test_rows_lassoed_and_named_guide_the_clustering(visit, tmp_path):
         user.lasso([(left, 0.3), (left + 0.28, 0.3), (left + 0.28, 0.7), (left, 0.7), (left, 0.32)])
         user.page.get_by_label("Name the").fill(name)
         user.press("Label them")
-    user.press("Use on the Cluster page")
+    user.go("See its clusters")
     assert read(user.download("Download CSV"))["cluster_name"].tolist() == ["Modest"] * 60 + ["Rich"] * 40
 
 

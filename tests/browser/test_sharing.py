@@ -74,14 +74,15 @@ def test_a_default_link_outlives_the_server_holds_no_rows_and_can_be_deleted(vis
         reader.page.reload()
         reader.sees("This copy has no rows")
         reader.settle()
-        assert (clusters_on(reader), first_name(reader)) == (maker.clusters, "Regulars")
+        assert (clusters_on(reader), first_name(reader)) == (maker.clusters, "Changed by a reader")
+        assert first_name(visit(link)) == "Regulars"
 
         (stored,) = links.iterdir()
         with zipfile.ZipFile(stored) as archive:
             kept = b"".join(map(archive.read, archive.namelist()))
         cells = [str(cell) for column in people(300).select("id", pl.col(pl.Float64)) for cell in column]
         for text in (kept, b"".join(frames), reader.page.content().encode()):
-            assert b"Regulars" in text
+            assert b"distinct groups" in text
             assert [cell for cell in cells if re.search(re.escape(cell).encode() + rb"\b", text)] == []
 
         reader.page.goto(deleting)

@@ -7,12 +7,13 @@ from clusterlab.dashboard.analysis.samples import SAMPLES
 from clusterlab.dashboard.cli import APP
 from clusterlab.dashboard.experiments import PRESETS
 from clusterlab.dashboard.experiments.preset import Preset
-from clusterlab.dashboard.ui.state import Session
+from clusterlab.dashboard.ui.state import Tab
+from clusterlab.dashboard.ui.work import Session, Work
 
 
 def opened(experiment, workspace=None):
     app = AppTest.from_file(str(APP.parents[1] / "pages" / "experiments.py"), default_timeout=120)
-    app.session_state["session"] = Session(workspace, choices={"Experiment": experiment})
+    app.session_state["tab"] = Tab(Work(Session(workspace), choices={"Experiment": experiment}))
     return app.run()
 
 
@@ -51,7 +52,7 @@ def test_a_preset_shows_its_claims_first_and_then_every_chart(preset, monkeypatc
 def test_results_are_shown_only_under_the_preparation_that_made_them():
     app = opened("Your own", SAMPLES["iris"].open())
     assert n_charts(app.button(key="run-experiment").click().run()) == 1
-    session = app.session_state["session"]
+    session = app.session_state["tab"].work.session
     before = session.recipe
     session.recipe = replace(before, preparation=replace(before.preparation, scale="none"))
     assert n_charts(app.run()) == 0

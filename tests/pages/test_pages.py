@@ -13,7 +13,8 @@ from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.samples import SAMPLES
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.ui.frame import PAGES
-from clusterlab.dashboard.ui.state import Session
+from clusterlab.dashboard.ui.state import Tab
+from clusterlab.dashboard.ui.work import Session, Work
 from tests.tables_made import blob_table, markup_table, workspace_of
 
 APP = Path(__file__).parents[2] / "dashboard" / "app.py"
@@ -21,14 +22,14 @@ TAB_KEYS = {"cluster": "closer-look", "compare": "side-by-side", "uncertainty": 
 
 
 class Dashboard:
-    def __init__(self, workspace=None, **session):
+    def __init__(self, workspace=None, arrival=None, **session):
         self.app = AppTest.from_file(APP, default_timeout=120)
-        self.app.session_state["session"] = Session(workspace, **session)
+        self.app.session_state["tab"] = Tab(Work(Session(workspace, **session), arrival=arrival))
         self.run()
 
     @property
     def session(self):
-        return self.app.session_state["session"]
+        return self.app.session_state["tab"].work.session
 
     @property
     def errors(self):
@@ -98,13 +99,13 @@ def test_every_page_and_tab_takes_awkward_tables(make):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_every_method_can_be_tuned_and_made_current(method):
+def test_every_method_can_be_tuned_and_is_the_answer(method):
     quick = {"n_iter": 5} if method == "search" else {}
-    dashboard = Dashboard(SAMPLES["iris"].open(), draft=Recipe(method=method, parameters=quick)).go("tune")
+    dashboard = Dashboard(SAMPLES["iris"].open(), recipe=Recipe(method=method, parameters=quick)).go("tune")
     assert {"Scores", "Sweep a setting"} <= set(dashboard.open_every_tab(f"tune-{method}"))
     assert not dashboard.errors
-    dashboard.press("Use on the Cluster page")
-    assert dashboard.session.recipe.method == method
+    verdict = dashboard.verdict
+    assert dashboard.go("cluster").verdict == verdict
     assert dashboard.app.title[0].value == r"iris\.csv"
 
 
@@ -134,7 +135,7 @@ def test_a_step_can_be_undone_and_brought_back():
     step = next(
         i for i, s in enumerate(dashboard.session.workspace.features(Recipe()).steps) if "log" in s.text
     )
-    dashboard.app.button(key=f"undo-{step}").click()
+    next(own for own in dashboard.app.button if f"undo-{step}-" in (own.key or "")).click()
     assert set(dashboard.run().session.recipe.preparation.logs.values()) == {False}
     assert dashboard.press("Back to the suggested preparation").session.recipe == Recipe()
 
@@ -154,21 +155,22 @@ def test_an_undecidable_number_style_is_asked_about():
 
 
 def test_one_failing_run_does_not_sink_a_comparison():
-    runs = [Recipe(method="kmeans"), Recipe(method="guided"), Recipe(method="hierarchical")]
-    dashboard = Dashboard(workspace_of(blob_table().drop("class")), compared=runs).go("compare")
+    runs = [Recipe(method="guided"), Recipe(method="hierarchical")]
+    dashboard = Dashboard(
+        workspace_of(blob_table().drop("class")), recipe=Recipe(method="kmeans"), compared=runs
+    ).go("compare")
     assert len(dashboard.errors) == 1
     assert list(dashboard.app.dataframe[0].value.columns[1:3]) == ["A: k-means", "C: Hierarchical"]
     dashboard.set("Repeat each run with 5 seeds, and show the spread", True)
     assert dashboard.app.dataframe[0].value.iloc[0, 1] == "3 ± 0"
 
 
-def test_a_run_kept_from_tune_is_compared():
+def test_a_run_kept_from_tune_joins_the_comparison():
     dashboard = Dashboard(SAMPLES["iris"].open()).go("tune").set("Method", "fuzzy").set("Fuzziness (m)", 1.5)
-    dashboard.press("Keep for Compare").go("compare")
-    assert dashboard.session.compared == [
-        Recipe(),
-        Recipe(method="fuzzy", parameters={"n_clusters": 3, "m": 1.5}),
-    ]
+    dashboard.press("Keep for Compare").set("Fuzziness (m)", 3.0).go("compare")
+    assert [run.method for run in dashboard.session.compared] == ["kmeans", "mixture", "hdbscan", "fuzzy"]
+    assert dashboard.session.compared[-1].parameters == {"n_clusters": 3, "m": 1.5}
+    assert len(dashboard.app.dataframe[0].value.columns) == 2 + 5
 
 
 @pytest.mark.parametrize("kind", ["Planted clusters", "The paper's objects", "Errors over my table"])

@@ -8,15 +8,13 @@ from clusterlab.dashboard.analysis import answer
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.saved.archive import from_bytes
 from clusterlab.dashboard.ui import streamlit_patches
-from clusterlab.dashboard.ui.state import Visit
+from clusterlab.dashboard.ui.work import Arrival, Session
 from tests.pages.test_pages import Dashboard
 from tests.saved.building import by_kmeans, by_method, people, saved_bytes
 
 
 def dropped(data):
-    dashboard = Dashboard()
-    dashboard.app.session_state["visit"] = Visit(dropped=data)
-    return dashboard.run()
+    return Dashboard(arrival=Arrival("a.clusterlab", Session(Workspace(data, "a.clusterlab"))))
 
 
 @pytest.mark.parametrize("recipe", [by_method("mixture"), by_method("guided")])

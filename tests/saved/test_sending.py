@@ -88,7 +88,7 @@ def test_the_methods_paragraph_states_what_was_done():
         "We standardised each column",
         "Fuzzy c-means (Bezdek 1981), with m = 1.5",
         "random seed 4",
-        "set beforehand",
+        "We set the number of clusters",
         f"(n = {first}, {second} and {third})",
         "Hennig 2007",
     ]

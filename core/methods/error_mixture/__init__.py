@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...arrays import Floats, Ints, Progress, cluster_means, cluster_sizes, no_progress, part_of, sample_rows
-from ...checks import check_choice, check_n_clusters, check_stopping, count_distinct_rows
+from ...checks import InputError, check_choice, check_n_clusters, check_stopping, count_distinct_rows
 from ...distances import Points, squared_distances
-from ...result import remembers_columns
+from ...result import Clustering, remembers_columns
 from ...uncertain import UncertainClustering, UncertainObjects, check_objects
 from ..kmeans import kmeans
 from .em import TINY, ErrorMixture, Fitter, posterior
@@ -63,38 +63,42 @@ class FormSearch:
         self.patches = self._patches()
         self.patch_densities = self.patches.log_densities(self.objects)
 
-    def with_count(self, n_clusters: int, progress: Progress) -> Candidate:
-        winner = None
-        # Growing a cluster at a time would take too long for large counts.
-        for count in range(1 if n_clusters <= MOST_CLUSTERS else n_clusters - 1, n_clusters):
-            stage = part_of(progress, (count - 1) / n_clusters, count / n_clusters)
-            winner = self._contest(count, self.forms[-1:], winner, 1, stage)
-        return self._contest(n_clusters, self.forms, winner, 1, part_of(progress, 1 - 1 / n_clusters, 1))
-
-    def with_best_count(self, progress: Progress) -> Candidate:
+    def best(self, n_clusters: int | None, progress: Progress) -> Candidate:
+        """The best count by BIC, or the count given. Asking for the best one changes nothing."""
         most = min(MOST_CLUSTERS, max(1, len(self.objects) // self.least_size))
-        best = winner = self._contest(1, self.forms, None, 1, part_of(progress, 0, 1 / most))
-        for count in range(2, count_distinct_rows(self.guesses, enough=most) + 1):
+        most = max(count_distinct_rows(self.guesses, enough=most), n_clusters or 1)
+        # Growing a cluster at a time would take too long for large counts.
+        counts = range(1 if most <= MOST_CLUSTERS else most - 1, most + 1)
+        best = winner = asked = None
+        for count in counts:
             stage = part_of(progress, (count - 1) / most, count / most)
-            winner = self._contest(count, self.forms, winner, self.least_size, stage)
-            if winner.smallest >= self.least_size and winner.score < best.score:
+            trials = self._trials(count, winner, stage)
+            if count == n_clusters:  # the user may want a cluster of one outlier
+                asked = self._winner(trials, winner, 1)
+            winner = self._winner(trials, winner, self.least_size)
+            if best is None or (winner.smallest >= self.least_size and winner.score < best.score):
                 best = winner
-            if count >= len(best.mixture.means) + PATIENCE:
+            n_best = len(best.mixture.means)
+            if asked and (n_best != n_clusters or asked is best):
+                return asked
+            if count >= max(n_best + PATIENCE, n_clusters or 1):
                 break
+        assert best is not None
         return best
 
-    def _contest(
-        self, count: int, forms: list[Form], previous: Candidate | None, least_size: int, progress: Progress
-    ) -> Candidate:
-        """The best mixture of `count` clusters. BIC picks the form, and peaks pick among its starts.
-
-        By BIC alone, a second cluster would rather mend the shape of a skewed crowd than mark a real group.
-        """
-        entries = list(product(self._starts(count, previous), forms))
+    def _trials(self, count: int, previous: Candidate | None, progress: Progress) -> list[Candidate]:
+        entries = list(product(self._starts(count, previous), self.forms))
         trials = []
         for done, (start, form) in enumerate(entries):
             progress(done / len(entries))
             trials.append(self._try(start, form))
+        return trials
+
+    def _winner(self, trials: list[Candidate], previous: Candidate | None, least_size: int) -> Candidate:
+        """BIC picks the form, and peaks pick among its starts.
+
+        By BIC alone, a second cluster would rather mend the shape of a skewed crowd than mark a real group.
+        """
         sound = [t for t in trials if t.smallest >= (self.least_size if t.form.per_cluster else least_size)]
         pool = sound or [trial for trial in trials if trial.smallest] or trials
         form = min(pool, key=lambda trial: trial.score).form
@@ -194,6 +198,7 @@ def error_aware_mixture(
     *,
     variances: Literal["auto", "shared", "per-cluster"] = "auto",
     tails: Literal["auto", "normal", "heavy"] = "auto",
+    start: Clustering | None = None,
     max_iter: int = 200,
     tol: float = 1e-6,
     seed: int = 0,
@@ -207,6 +212,7 @@ def error_aware_mixture(
     ----------
     objects, n_clusters : `UncertainObjects` or a plain matrix, and the count; None chooses from 1 to 12.
     variances, tails : "shared" by all clusters or "per-cluster"; "normal", or "heavy" for Student's t.
+    start : an earlier result of this function to go on from, in place of the search.
     max_iter, tol : stop then, or once a step gains under `tol` of log-likelihood per object.
     seed, progress : fixes the samples and starts; is called with the share done.
 
@@ -224,17 +230,19 @@ def error_aware_mixture(
     size = max(20 * count, int(np.clip(SEARCH_CELLS // objects.values.shape[1], *SEARCH_ROWS)))
     sample, weights = _sample(objects, size, count, rng)
     floor = _variance_floor(sample.values)
-    search, searching = (
-        FormSearch(Fitter(sample, weights / weights.mean(), floor), forms, rng),
-        part_of(progress, 0, 0.5),
-    )
-    best = search.with_count(n_clusters, searching) if n_clusters else search.with_best_count(searching)
+    if start is None:
+        search = FormSearch(Fitter(sample, weights / weights.mean(), floor), forms, rng)
+        best = search.best(n_clusters, part_of(progress, 0, 0.5))
+        # A small table is fitted from the winner's start, so that the history shows the whole way.
+        first = best.start if sample is objects else best.mixture
+    elif isinstance(start.rule, ErrorMixture) and start.centers.shape[1] == objects.values.shape[1]:
+        first = start.rule
+    else:
+        raise InputError("start must be a result of error_aware_mixture on the same columns")
 
     fitted, weights = _sample(objects, FIT_ROWS, count, rng)
-    # A small table is fitted from the winner's start, so that the history shows the whole way.
-    start = best.start if sample is objects else best.mixture
     mixtures, path = Fitter(fitted, weights, floor).fit(
-        start, max_iter=max_iter, tol=tol, progress=part_of(progress, 0.5, 1)
+        first, max_iter=max_iter, tol=tol, progress=part_of(progress, 0.5, 1)
     )
     mixture = mixtures[-1]
     labels, memberships = mixture.assign_objects(objects)
@@ -249,6 +257,7 @@ def error_aware_mixture(
         history=path.costs,
         center_history=np.array([step.means for step in mixtures]),
         sample_size=None if fitted is objects else len(fitted),
+        caveats=("most_clusters",) if n_clusters is None and len(mixture.means) == MOST_CLUSTERS else (),
         chosen={
             "bic": mixture.bic(path.costs[-1], len(objects)),
             "per_cluster_variances": float(len(mixture.variances) > 1),

@@ -65,13 +65,18 @@ def gaussian_mixture(
         check_n_clusters(X, n_clusters)
     if init is not None:
         labels = _check_labels(init, len(X), n_clusters)
-    elif n_clusters is not None:
-        labels = kmeans(X, n_clusters, seed=seed, progress=part_of(progress, 0, 0.2)).labels
-        progress = part_of(progress, 0.2, 1)
-    else:
-        labels = _labels_by_bic(X, covariance, max_iter, tol, seed, part_of(progress, 0, 0.8))
-        progress = part_of(progress, 0.8, 1)
-    return _fit(X, labels, covariance, max_iter, tol, progress).numbered_by_size()
+        return _fit(X, labels, covariance, max_iter, tol, progress).numbered_by_size()
+    count = n_clusters
+    if count is None:
+        count = _count_by_bic(X, covariance, max_iter, tol, seed, part_of(progress, 0, 0.7))
+        progress = part_of(progress, 0.7, 1)
+    labels = kmeans(X, count, seed=seed, progress=part_of(progress, 0, 0.2)).labels
+    result = _fit(X, labels, covariance, max_iter, tol, part_of(progress, 0.2, 1)).numbered_by_size()
+    return (
+        replace(result, caveats=("most_clusters",))
+        if n_clusters is None and count == MOST_CLUSTERS
+        else result
+    )
 
 
 def _check_labels(init: ArrayLike, n_rows: int, n_clusters: int | None) -> Ints:
@@ -88,9 +93,9 @@ def _check_labels(init: ArrayLike, n_rows: int, n_clusters: int | None) -> Ints:
     return labels
 
 
-def _labels_by_bic(
+def _count_by_bic(
     X: Floats, covariance: Covariance, max_iter: int, tol: float, seed: int, progress: Progress
-) -> Ints:
+) -> int:
     """Try 1, 2, 3... clusters on a sample, until several counts in a row bring no lower BIC."""
     rng = np.random.default_rng(seed)
     sample = X[sample_rows(len(X), SEARCH_ROWS, rng)]
@@ -107,7 +112,7 @@ def _labels_by_bic(
         elif count - best.n_clusters >= PATIENCE:
             break
     assert best is not None
-    return np.unique(best.rule.assign(X), return_inverse=True)[1]
+    return best.n_clusters
 
 
 def _fit(

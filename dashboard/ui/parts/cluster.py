@@ -23,7 +23,7 @@ from clusterlab.dashboard.wording import counted
 
 def alternatives(analysis: Analysis) -> None:
     recipe, result = analysis.recipe, analysis.clustering
-    automatic = Recipe(recipe.reading, recipe.preparation)
+    automatic = recipe.with_method_of(Recipe())
     offers = {}
     for other in result.alternatives if isinstance(result, AutoClustering) else ():
         way = {"coarser": "Coarser", "finer": "Finer", "other": f"With {FAMILIES[other.family]}"}[
@@ -38,7 +38,7 @@ def alternatives(analysis: Analysis) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption("Or try", width="content")
             for label, offer in offers.items():
-                st.button(label, on_click=state.set_recipe, args=(offer,), size="small")
+                st.button(label, on_click=state.editor(recipe), args=(offer,), size="small")
 
 
 def without_rows(summary: Summary) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import combinations
 from string import ascii_uppercase
 
 import numpy as np
@@ -10,7 +11,7 @@ import streamlit as st
 
 from clusterlab.core.arrays import Ints
 from clusterlab.dashboard.analysis import comparison, views
-from clusterlab.dashboard.analysis.answer import Analysis, analyse
+from clusterlab.dashboard.analysis.answer import Analysis
 from clusterlab.dashboard.analysis.comparison import over_seeds, try_analysis
 from clusterlab.dashboard.analysis.known import Classes, known_classes
 from clusterlab.dashboard.analysis.recipe import Recipe
@@ -22,6 +23,7 @@ from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.ui import controls, show, state
 from clusterlab.dashboard.ui.progress import working
 from clusterlab.dashboard.ui.show import note, problem
+from clusterlab.dashboard.ui.work import Session
 from clusterlab.dashboard.wording import counted, number, percent
 
 Runs = Mapping[str, Analysis]  # by their letters
@@ -30,28 +32,28 @@ MOST_CROSSED = 30
 N_SEEDS = 5
 
 
-def chosen_runs(workspace: Workspace) -> list[Recipe]:
-    """The user's runs on the table as it is now prepared; until there are some, a first comparison."""
+def other_runs(workspace: Workspace) -> list[Recipe]:
+    """The user's runs on the table as now prepared; until there are some, three rivals of the answer."""
     session = state.session()
     if session.compared is not None:
         return [session.recipe.with_method_of(run) for run in session.compared]
     with working("Looking for groups") as progress:
-        return comparison.first_comparison(analyse(workspace, session.recipe, progress))
+        return comparison.rivals(workspace, session.recipe, [], progress)[:3]
 
 
-def _set_runs(recipes: list[Recipe] | None) -> None:
-    state.session().compared = recipes
+def set_runs(session: Session, others: list[Recipe] | None) -> None:
+    session.compared = others
 
 
 def panels(workspace: Workspace, recipes: list[Recipe], view: views.View) -> Runs:
-    """Draw every run on the same axes, and give those that worked."""
+    """Draw every run on the same axes, and give those that worked. The first is the answer."""
     runs: dict[str, Analysis] = {}
     view = views.with_fixed_ranges(view)
     grid = st.grid(2 if len(recipes) in (2, 4) else 3, min_column_width=300)
     cells = [grid.container(border=True, height="stretch", gap="xsmall") for _ in recipes]
     for index, cell in enumerate(cells):  # all controls first, so that a slow run can be changed
         with cell:
-            _panel_controls(recipes, index)
+            _panel_controls(workspace, recipes, index)
     for letter, recipe, cell in zip(ascii_uppercase, recipes, cells, strict=False):
         with cell:
             with working(f"Running {letter}") as progress:
@@ -66,6 +68,9 @@ def panels(workspace: Workspace, recipes: list[Recipe], view: views.View) -> Run
                     view,
                     f"Map of run {letter}",
                 )
+                verdict = outcome.verdict
+                note(" ".join([f"{verdict.headline}.", verdict.choice, *verdict.cautions]))
+                _adoption(recipes, letter)
     return runs
 
 
@@ -76,47 +81,63 @@ def small_map(analysis: Analysis, reference: Ints, view: views.View, about: str)
     names = [f"Cluster {look + 1}" for look in colors]
     figure = analysis_map(analysis, names, view, most=PANEL_DOTS, colors=colors, height=290, legend=False)
     show.chart(figure.update_layout(dragmode="zoom"), about)
-    verdict = analysis.verdict
-    note(" ".join([f"{verdict.headline}.", verdict.choice, *verdict.cautions]))
 
 
-def _panel_controls(recipes: list[Recipe], index: int) -> None:
-    letter, recipe = ascii_uppercase[index], recipes[index]
-
-    def change(new: Recipe) -> None:
-        _set_runs([*recipes[:index], new, *recipes[index + 1 :]])
-
+def _panel_controls(workspace: Workspace, recipes: list[Recipe], index: int) -> None:
+    session, letter, recipe = state.session(), ascii_uppercase[index], recipes[index]
+    before, after = recipes[1:index], recipes[index + 1 :]
+    change = (lambda new: set_runs(session, [*before, new, *after])) if index else state.editor(recipe)
     with st.container(horizontal=True, vertical_alignment="center", wrap=False, gap="xsmall"):
         st.markdown(f"**{letter}**", width="content")
-        controls.choose_method(recipe, change, label=f"Method of run {letter}", label_visibility="collapsed")
+        label = f"Method of run {letter}"
+        controls.choose_method(workspace, recipe, change, label=label, label_visibility="collapsed")
         with st.popover("Settings", key=f"settings-{letter}"):
             controls.settings(recipe, change, f"run-{letter}")
             st.button(
                 f"Remove run {letter}",
-                on_click=_set_runs,
-                args=(recipes[:index] + recipes[index + 1 :],),
-                disabled=len(recipes) <= comparison.FEWEST_RUNS,
+                on_click=set_runs,
+                args=(session, before + after),
+                disabled=not index or len(recipes) <= comparison.FEWEST_RUNS,
                 icon=":material/delete:",
             )
 
 
-def add_or_reset(recipes: list[Recipe], runs: Runs) -> None:
-    taken = [recipe.method for recipe in recipes]
-    new = [*(comparison.rivals(next(iter(runs.values())), taken) if runs else []), recipes[-1]][0]
+def _adoption(recipes: list[Recipe], letter: str) -> None:
+    session, index = state.session(), ascii_uppercase.index(letter)
+
+    def swap() -> None:
+        set_runs(session, [*recipes[1:index], recipes[0], *recipes[index + 1 :]])
+        session.change(recipes[0], recipes[index])
+
+    if not index:
+        st.markdown(":blue-badge[Your answer] on every page")
+    elif (first := recipes.index(recipes[index])) < index:
+        st.caption(f"These are the settings of run {ascii_uppercase[first]}.")
+    else:
+        st.button(f"Make {letter} the answer", on_click=swap, size="small")
+
+
+def add_or_reset(workspace: Workspace, recipes: list[Recipe]) -> None:
+    session, (answer, *others) = state.session(), recipes
+    new = comparison.rivals(workspace, answer, others)[:1]
     with st.container(horizontal=True):
-        is_full = len(recipes) >= comparison.MOST_RUNS
+        is_full = len(recipes) >= comparison.MOST_RUNS or not new
         st.button(
-            "Add a run", on_click=_set_runs, args=([*recipes, new],), disabled=is_full, icon=":material/add:"
+            "Add a run",
+            on_click=set_runs,
+            args=(session, others + new),
+            disabled=is_full,
+            icon=":material/add:",
         )
-        if state.session().compared is not None:
-            st.button("Start again", on_click=_set_runs, args=(None,))
+        if session.compared is not None:
+            st.button("Start again", on_click=set_runs, args=(session, None))
 
 
 def side_by_side(runs: Runs) -> dict[str, Callable[[], None]]:
     parts: dict[str, Callable[[], None]] = {
         "Scores": partial(_scores, runs),
         "Agreement": partial(_agreement, runs),
-        "Where they disagree": partial(disagreements, runs),
+        "Where they disagree": partial(_chosen_disagreements, runs),
     }
     if classes := known_classes(next(iter(runs.values())).features):
         parts["Against the known class"] = partial(_confusion, runs, classes)
@@ -155,7 +176,8 @@ def _scores(runs: Runs) -> None:
     st.caption(
         "No score picks the winner: the silhouette and its kin favour round clusters, and are taken without "
         "the noise rows, which flatters a run that has many. All are measured on the same prepared columns, "
-        "whatever weight a method gave them. Against a known class, noise counts as wrong."
+        "whatever weight a method gave them. Noise counts as wrong in accuracy and F1, and as one "
+        "more cluster in ARI and NMI."
     )
 
 
@@ -201,6 +223,12 @@ def _cluster_name(cluster: int) -> str:
     return "noise" if cluster < 0 else "smaller ones" if cluster == MOST_CROSSED else f"cluster {cluster + 1}"
 
 
+def _chosen_disagreements(runs: Runs) -> None:
+    among = {"All runs": list(runs)} | {f"{a} and {b}": [a, b] for a, b in combinations(runs, 2)}
+    chosen = state.remembered(st.selectbox, "Between", "All runs", options=list(among), width=200)
+    disagreements({letter: runs[letter] for letter in among[chosen]})
+
+
 def disagreements(runs: Runs) -> None:
     first = next(iter(runs.values()))
     labelings = [analysis.clustering.labels for analysis in runs.values()]
@@ -211,7 +239,7 @@ def disagreements(runs: Runs) -> None:
     st.markdown(
         f"**They disagree on {counted(len(rows), 'row')}** ({percent(len(rows) / first.table.n_rows)})."
     )
-    st.caption("Clusters have the number of the first run's that they match. Noise is 0.")
+    st.caption("Clusters have the number of the one that they match in the first run listed. Noise is 0.")
     objects = first.features.object_of_row[rows]
     added = {
         f"{letter}: {runs[letter].method.title}": labels[objects] + 1

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
+from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -40,7 +41,7 @@ from clusterlab.dashboard.wording import counted, joined
 
 YOUR_OWN = "Your own"
 OWN_SEEDS = 5
-MOST_KEPT = 12
+MOST_KEPT = 40
 MOST_PROBLEMS = 8
 FIRST_METHODS = ("kmeans", "pca-weighted", "fuzzy", "mixture")
 FIRST_TABLES = ("iris", "wine", "penguins", "glass")
@@ -51,6 +52,7 @@ BADGES: Mapping[Verdict, tuple[str, str]] = {
     "does not hold for this reconstruction": ("red", "cancel"),
     "not measured": ("gray", "help"),
 }
+_lasting = partial(state.remembered, lasting=True)  # the page's settings outlast the open file
 
 
 def choose() -> Preset | None:
@@ -58,7 +60,7 @@ def choose() -> Preset | None:
     by_title = {preset.title: preset for preset in PRESETS.values()}
     titles = [*by_title, YOUR_OWN]
     return by_title.get(
-        state.remembered(
+        _lasting(
             st.pills, "Experiment", titles[0], options=titles, required=True, label_visibility="collapsed"
         )
     )
@@ -75,7 +77,7 @@ def _experiment(
     with st.container(horizontal=True, vertical_alignment="bottom"):
         n_seeds, button = _seeds(name, usual_seeds), st.empty()
     status = st.container()
-    kept: dict[str, Batch] = state.session().choices.setdefault("experiments", {})
+    kept = state.work().experiments
     key = fingerprint(name, n_seeds, *settings)
     batch = kept.get(key)
     if batch is not None and not batch.waiting:
@@ -106,10 +108,8 @@ def _experiment(
 
 def _seeds(name: str, default: int) -> int:
     about = "Every run is repeated with this many seeds. More take longer, and give steadier means."
-    limits = {"min_value": 1, "max_value": MOST_SEEDS}
-    return state.remembered(
-        st.number_input, "Seeds", default, key=f"seeds-{name}", width=130, help=about, **limits
-    )
+    limits: dict[str, Any] = {"min_value": 1, "max_value": MOST_SEEDS}
+    return _lasting(st.number_input, "Seeds", default, key=f"seeds-{name}", width=130, help=about, **limits)
 
 
 def _failures(place: DeltaGenerator, problems: list[str]) -> None:
@@ -229,10 +229,17 @@ def your_own() -> None:
         return
 
     def plan(n_seeds: int) -> Iterable[Job]:
+        state.work().choices["grid-tables"] = (
+            tables  # or opening a table would change them, and hide the runs
+        )
         subjects = {name: yours.get(name) or grid.Subject(BUNDLED[name].open(), Recipe()) for name in tables}
         return grid.grid_jobs(subjects, methods, n_seeds, tell_k=tell_k)
 
-    prepared = (matrix_key(session.recipe), session.recipe.marked) if yours.keys() & tables else None
+    prepared = (
+        (session.workspace and session.workspace.id, matrix_key(session.recipe), session.recipe.marked)
+        if yours.keys() & tables
+        else None
+    )
     with _experiment("own", OWN_SEEDS, plan, methods, tables, tell_k, prepared) as runs:
         if runs is not None:
             _own_results(runs)
@@ -241,12 +248,12 @@ def your_own() -> None:
 def _choose_grid(yours: list[str]) -> tuple[list[str], list[str], bool]:
     left, right = st.columns(2, gap="medium")
     first = [METHODS[key].title for key in FIRST_METHODS]
-    methods = state.remembered(
+    methods = _lasting(
         left.multiselect, "Methods", first, options=list(grid.ENTRANTS), key="grid-methods", wrap=True
     )
     first = yours or [SAMPLES[key].title for key in FIRST_TABLES]
     about = "The table that you open on the Cluster page is offered too, as it is now prepared."
-    tables = state.remembered(
+    tables = _lasting(
         right.multiselect,
         "Tables",
         first,
@@ -256,13 +263,13 @@ def _choose_grid(yours: list[str]) -> tuple[list[str], list[str], bool]:
         help=about,
     )
     about = "Otherwise a method chooses for itself, or gets the k with the best k-means silhouette."
-    tell_k = state.remembered(st.toggle, "Tell methods the true number of classes", True, help=about)
+    tell_k = _lasting(st.toggle, "Tell methods the true number of classes", True, help=about)
     return methods, tables, tell_k
 
 
 def _own_results(runs: Runs) -> None:
     if exhibits := grid.grid_exhibits(runs):
-        name = state.remembered(
+        name = _lasting(
             st.selectbox, "Score", next(iter(exhibits)), options=list(exhibits), key="grid-score", width=260
         )
         exhibit = exhibits[name]

@@ -20,7 +20,7 @@ from clusterlab.dashboard.reading.table import NeedsChoice, ReadOptions
 from clusterlab.dashboard.scoring.batches import score_all
 from clusterlab.dashboard.scoring.drift import BEFORE, Drift, Earlier, find_column
 from clusterlab.dashboard.scoring.model import Scored, accuracy_note
-from clusterlab.dashboard.ui import frame, show, state
+from clusterlab.dashboard.ui import show, state
 from clusterlab.dashboard.ui.progress import working
 from clusterlab.dashboard.ui.show import literal, note, problem
 from clusterlab.dashboard.wording import counted
@@ -51,7 +51,7 @@ def scoring(summary: Summary) -> None:
             key = summary.key if isinstance(summary, Analysis) else None
             scored = file.remember(score, "scored", key, summary.names, session.new_reading)
     except NeedsChoice as doubt:
-        frame.ask(doubt, _change_reading)
+        show.ask(doubt, _change_reading)
     except UserError as error:
         problem(error)
     else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,21 @@ import pandas as pd
 import polars as pl
 import streamlit as st
 
+from clusterlab.dashboard.analysis import changes
 from clusterlab.dashboard.analysis.answer import Analysis
 from clusterlab.dashboard.analysis.recipe import Recipe, fingerprint
 from clusterlab.dashboard.analysis.workspace import Workspace, matrix_key
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.preprocessing.encoders import NumberEncoder
-from clusterlab.dashboard.preprocessing.features import Features
-from clusterlab.dashboard.preprocessing.preparation import Assignment, Preparation, Role
+from clusterlab.dashboard.preprocessing.features import Features, Step
+from clusterlab.dashboard.preprocessing.preparation import ROLES, SCALES, Assignment, Preparation
 from clusterlab.dashboard.preprocessing.roles import assign_roles
 from clusterlab.dashboard.reading.receipt import SEPARATORS, receipt
 from clusterlab.dashboard.reading.table import Table
 from clusterlab.dashboard.ui import show, state
 from clusterlab.dashboard.ui.show import literal, note, problem
-from clusterlab.dashboard.wording import counted, listed
+from clusterlab.dashboard.ui.work import Session
+from clusterlab.dashboard.wording import abridged, counted, listed
 
 ENCODINGS = (
     "utf-8",
@@ -35,17 +38,8 @@ ENCODINGS = (
     "big5",
     "mac-roman",
 )
-SCALES = {"zscore": "Standardised", "minmax": "Min-max", "robust": "Robust", "none": "None"}
 PREVIEW_ROWS = 100
 
-ROLES: dict[Role, str] = {
-    "feature": "Feature",
-    "identifier": "Identifier",
-    "class": "Known class",
-    "error": "Error of a column",
-    "describe": "Describe only",
-    "ignored": "Ignored",
-}
 BINS = 16
 HISTOGRAM_ROWS = 5000
 
@@ -68,7 +62,9 @@ def current_roles(workspace: Workspace, recipe: Recipe) -> Mapping[str, Assignme
     )
 
 
-def reading_controls(workspace: Workspace, recipe: Recipe) -> None:
+def reading_controls(session: Session, key: str = "reading") -> None:
+    workspace, recipe = session.workspace, session.recipe
+    assert workspace is not None
     table: Table | None = attempt(lambda: workspace.table(recipe))
     plain = table or attempt(lambda: workspace.table(Recipe()))
 
@@ -79,7 +75,8 @@ def reading_controls(workspace: Workspace, recipe: Recipe) -> None:
             st.selectbox,
             label,
             getattr(recipe.reading, option),
-            lambda value: state.change_reading(**{option: value}),
+            lambda value: session.change_reading(**{option: value}),
+            key=f"{key}-{option}",
             options=list(choices),
             format_func=choices.__getitem__,
             index=None,
@@ -88,7 +85,9 @@ def reading_controls(workspace: Workspace, recipe: Recipe) -> None:
 
     has_sheets = plain is not None and len(plain.sheets) > 1
     with (
-        st.expander("Read it another way", expanded=table is None or has_sheets),
+        st.expander(
+            "Read it another way", expanded=has_sheets or (table is None and session is state.session())
+        ),
         st.grid(min_column_width=170),
     ):
         if plain is not None and has_sheets:
@@ -112,17 +111,19 @@ def preview(workspace: Workspace, recipe: Recipe) -> None:
 
 def column_editor(workspace: Workspace, recipe: Recipe, fields: Sequence[str] | None = None) -> None:
     table = workspace.table(recipe)
-    names, key = list(table.columns), f"columns-{fingerprint(id(workspace), *matrix_key(recipe))}"
+    names, key = list(table.columns), f"columns-{fingerprint(workspace.id, *matrix_key(recipe))}"
 
     def make() -> list[dict[str, Any]]:
         features = attempt(lambda: workspace.features(recipe))
         return overview(table, recipe.preparation, current_roles(workspace, recipe), features)
 
+    edit = state.editor(recipe)
+
     def on_edit() -> None:
         preparation = recipe.preparation
-        for row, changes in state.edited_rows(key).items():
-            preparation = edited(preparation, names[row], changes)
-        state.set_recipe(replace(recipe, preparation=preparation))
+        for row, edits in state.edited_rows(key).items():
+            preparation = edited(preparation, names[row], edits)
+        edit(replace(recipe, preparation=preparation))
 
     config = st.column_config
     numbers = [name for name, column in table.columns.items() if column.kind == "number"]
@@ -155,11 +156,12 @@ def setting(
     widget: Callable[..., Any], label: str, preparation: Preparation, name: str, **options: Any
 ) -> None:
     """A control for one field of the preparation."""
+    session = state.session()
     state.bound(
         widget,
         label,
         getattr(preparation, name),
-        lambda new: state.change_preparation(**{name: new}),
+        lambda new: session.change_preparation(**{name: new}),
         **options,
     )
 
@@ -200,9 +202,9 @@ def outcome(workspace: Workspace, recipe: Recipe) -> None:
         features = workspace.features(recipe)
     except UserError as error:
         problem(error)
-        _start_again(recipe)
+        _steps(recipe, ())
     else:
-        _steps(recipe, features)
+        _steps(recipe, features.steps)
 
 
 def steps_of_analysis(analysis: Analysis) -> None:
@@ -216,34 +218,44 @@ def steps_of_analysis(analysis: Analysis) -> None:
         )
     if dropped := analysis.dropped_columns:
         can_undo = "select_columns" in analysis.method.options
-        undo = recipe.with_parameters(select_columns=False) if can_undo else None
+        undo = (
+            partial(state.editor(recipe), recipe.with_parameters(select_columns=False)) if can_undo else None
+        )
         _step(f"Gave no weight to {listed(dropped)}: the groups show better without.", undo, "dropped")
-    _steps(recipe, analysis.features)
+    _steps(recipe, analysis.used_steps)
 
 
-def _steps(recipe: Recipe, features: Features) -> None:
-    for index, step in enumerate(features.steps):
-        _step(step.text, None if step.undo is None else replace(recipe, preparation=step.undo), index)
-    _start_again(recipe)
-
-
-def _start_again(recipe: Recipe) -> None:
+def _steps(recipe: Recipe, steps: Sequence[Step]) -> None:
+    """A step that comes of the user's own change is undone with it. The other changes follow the steps."""
+    session, edit = state.session(), state.editor(recipe)
+    standing = changes.standing(session.history, recipe)
+    for index, step in enumerate(steps):
+        undo: Callable[[], None] | None = None
+        if step.undo is not None:
+            without = replace(recipe, preparation=step.undo)
+            paths = changes.difference(recipe, without).keys()
+            cause = next(
+                (place for place, change in standing.items() if paths and paths <= change.keys()), None
+            )
+            undo = partial(edit, without) if cause is None else partial(session.undo, standing[cause])
+            if cause is not None and paths == standing[cause].keys():
+                del standing[cause]
+        _step(abridged(step.text), undo, index)
+    for place, change in standing.items():
+        _step(changes.in_words(change), partial(session.undo, change), f"change-{place}")
     if recipe.preparation != Preparation():
         suggested = replace(recipe, preparation=Preparation())
-        st.button(
-            "Back to the suggested preparation", on_click=state.set_recipe, args=(suggested,), size="small"
-        )
+        st.button("Back to the suggested preparation", on_click=edit, args=(suggested,), size="small")
 
 
-def _step(text: str, undo: Recipe | None, key: object) -> None:
+def _step(text: str, undo: Callable[[], None] | None, key: object) -> None:
     with st.container(horizontal=True, wrap=False):
         note(text)
         if undo is not None:
             st.button(
                 "Undo",
-                key=f"undo-{key}",
-                on_click=state.set_recipe,
-                args=(undo,),
+                key=f"undo-{key}-{fingerprint(text)[:8]}",
+                on_click=undo,
                 size="small",
                 help=f"Undo: {literal(text)}",
             )

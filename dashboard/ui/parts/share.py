@@ -91,7 +91,9 @@ def script(analysis: Analysis) -> None:
 
 
 def chart_format() -> None:
-    state.remembered(st.segmented_control, "Chart format", "PNG", options=["PNG", "SVG"], required=True)
+    state.remembered(
+        st.segmented_control, "Chart format", "PNG", options=["PNG", "SVG"], required=True, lasting=True
+    )
     st.caption("The camera on each chart's toolbar saves it in this format. The report offers both.")
 
 
@@ -103,7 +105,7 @@ def link_card(analysis: Analysis) -> None:
         st.warning("This server's disk does not last: links end when it restarts. Keep a saved file too.")
     with_rows = wants_rows("Include the rows in the link")
     if st.button("Create a link", icon=":material/add_link:"):
-        made = state.visit().links  # now, since another click can end the run at any use of the state
+        made = state.work().links  # now, since another click can end the run at any use of the state
         try:
             content = to_bytes(analysis, with_data=with_rows, with_model=False)
             from_bytes(content)  # a link that this server's limits would not open is not made
@@ -117,8 +119,8 @@ def link_card(analysis: Analysis) -> None:
 
 
 def own_links() -> None:
-    """The links made in this visit, the newest first."""
-    for link, about in reversed(state.visit().links.items()):
+    """The links made in this browser, the newest first."""
+    for link, about in reversed(state.work().links.items()):
         with st.container(border=True):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown("**Your link**", width="content")
@@ -132,9 +134,7 @@ def own_links() -> None:
                     size="small",
                 )
             _address(link=link.token)
-            st.caption(
-                "To delete it after this visit, keep this second address to yourself. It is shown only here."
-            )
+            st.caption("To delete it later or from elsewhere, keep this second address to yourself.")
             _address(delete=link.secret)
             if urlsplit(_home()).hostname in ("localhost", "127.0.0.1", "::1"):
                 st.caption(
@@ -149,9 +149,15 @@ def sample_address(sample: str, analysis: Analysis) -> None:
 
 
 def _delete(link: links.Link) -> None:
-    links.delete(link.secret)
-    state.visit().links.pop(link, None)
-    st.toast("The link is deleted.")
+    """Its address for deleting stays in view unless the link is known to be gone."""
+    made = state.work().links
+    try:
+        was_there = links.delete(link.secret)
+    except UserError as error:
+        problem(UserError(f"The link was not deleted. {error}"))
+    else:
+        made.pop(link, None)
+        st.toast("The link is deleted." if was_there else "The link had already expired or been deleted.")
 
 
 def _home() -> str:

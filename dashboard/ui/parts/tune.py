@@ -1,4 +1,4 @@
-"""The Tune page's parts: the draft, labels given on the map, and the closer looks at a fit."""
+"""The Tune page's parts: labels given on the map, and the closer looks at a fit."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -11,19 +11,20 @@ import streamlit as st
 from clusterlab import core
 from clusterlab.core.arrays import Floats, Ints, sample_by_cluster
 from clusterlab.dashboard.analysis import views
-from clusterlab.dashboard.analysis.answer import Analysis, analyse
+from clusterlab.dashboard.analysis.answer import Analysis
 from clusterlab.dashboard.analysis.comparison import (
     MOST_RUNS,
     how_often_chosen,
     over_seeds,
     sweep_option,
+    value_in_use,
 )
-from clusterlab.dashboard.analysis.methods import AUTOMATIC, PLAIN, with_method
 from clusterlab.dashboard.analysis.naming import MOST_NAME_LENGTH
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts import bars, curves, maps, row_maps
 from clusterlab.dashboard.ui import frame, map_view, show, state
+from clusterlab.dashboard.ui.parts import compare
 from clusterlab.dashboard.ui.progress import working
 from clusterlab.dashboard.ui.show import note
 from clusterlab.dashboard.wording import counted, number
@@ -31,37 +32,21 @@ from clusterlab.dashboard.wording import counted, number
 MOST_BARS = 25
 
 
-def draft(workspace: Workspace) -> Recipe:
-    """The method being tuned, on the table as it is now prepared."""
-    session = state.session()
-    if session.draft is not None:
-        return session.recipe.with_method_of(session.draft)
-    recipe = session.recipe
-    if recipe.method != AUTOMATIC.key:
-        return recipe
-    shown = analyse(workspace, recipe).clustering.n_clusters if workspace.has("analysis", recipe) else None
-    return with_method(recipe, PLAIN.key, shown)
-
-
-def set_draft(recipe: Recipe) -> None:
-    state.session().draft = recipe
-
-
 def keep(analysis: Analysis) -> None:
     session, recipe = state.session(), analysis.recipe
-    runs = [session.recipe.with_method_of(run) for run in session.compared or [session.recipe]]
-    with st.container(horizontal=True):
-        if st.button("Use on the Cluster page", type="primary"):
-            state.set_recipe(recipe)
-            st.switch_page(frame.page("cluster"))
+    others = compare.other_runs(analysis.workspace)
+    is_full = len(others) + 1 >= MOST_RUNS
+    with st.container(horizontal=True, vertical_alignment="center"):
         st.button(
-            "Kept for Compare" if recipe in runs else "Keep for Compare",
-            on_click=lambda: setattr(session, "compared", [*runs, recipe]),
-            disabled=recipe in runs or len(runs) >= MOST_RUNS,
+            "Kept for Compare" if recipe in others else "Keep for Compare",
+            on_click=compare.set_runs,
+            args=(session, [*others, recipe]),
+            disabled=recipe in others or is_full,
             help=f"Compare holds {MOST_RUNS} runs. Remove one there first."
-            if len(runs) >= MOST_RUNS
-            else None,
+            if is_full
+            else "It stays there while you go on tuning.",
         )
+        st.page_link(frame.page("cluster"), label="See its clusters", icon=":material/arrow_forward:")
 
 
 def unlabelled_map(workspace: Workspace, recipe: Recipe, view: views.View) -> Ints:
@@ -87,7 +72,7 @@ def name_rows(workspace: Workspace, recipe: Recipe, picked: Ints) -> None:
                 marked = {other: set(old) - rows for other, old in recipe.marked.items()}
                 marked[name] = marked.get(name, set()) | rows
                 workspace.cluster_names.note_label(name)
-                set_draft(
+                state.editor(recipe)(
                     replace(recipe, marked={key: tuple(sorted(kept)) for key, kept in marked.items() if kept})
                 )
                 st.rerun()
@@ -98,7 +83,12 @@ def name_rows(workspace: Workspace, recipe: Recipe, picked: Ints) -> None:
             "Labelled on the map: "
             + ", ".join(f"{name} ({len(rows):,})" for name, rows in recipe.marked.items())
         )
-        st.button("Clear these labels", on_click=set_draft, args=(replace(recipe, marked={}),), size="small")
+        st.button(
+            "Clear these labels",
+            on_click=state.editor(recipe),
+            args=(replace(recipe, marked={}),),
+            size="small",
+        )
 
 
 def closer_looks(analysis: Analysis) -> dict[str, Callable[[], None]]:
@@ -133,7 +123,7 @@ def _sweep(analysis: Analysis) -> None:
     with working(f"Trying each value of {option.label}") as progress:
         trials = analysis.remember(lambda: sweep_option(analysis, option, progress), "swept", option.name)
     values = [trial.value if option.low is not None else str(trial.value) for trial in trials]
-    now = analysis.parameters.get(option.name, option.default)
+    now = value_in_use(analysis, option)
     grid = st.grid(3, min_column_width=280)
     for metric in dict.fromkeys(name for trial in trials for name in trial.figures):
         figures = [trial.figures.get(metric, np.nan) for trial in trials]
@@ -143,6 +133,7 @@ def _sweep(analysis: Analysis) -> None:
                 show.chart(
                     curves.curve(values, figures, x=option.label, y=metric, mark=mark), f"{metric} by setting"
                 )
+    note(f"The ring marks the value in use, {number(now) if isinstance(now, float) else now}.")
     for trial in trials:
         if trial.problem:
             note(f"At {trial.value}: {trial.problem}")

@@ -1,7 +1,7 @@
 """The Uncertainty page's parts: where a table's errors are, what they change, and a generator of them."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 from typing import Any, get_args
 
 import numpy as np
@@ -12,9 +12,11 @@ from clusterlab import core
 from clusterlab.core import UncertainObjects
 from clusterlab.core.arrays import sample_by_cluster
 from clusterlab.dashboard.analysis import views
-from clusterlab.dashboard.analysis.answer import DOUBT, Analysis, analyse
+from clusterlab.dashboard.analysis.answer import DOUBT, Analysis
+from clusterlab.dashboard.analysis.comparison import without_errors
 from clusterlab.dashboard.analysis.known import known_classes
 from clusterlab.dashboard.analysis.methods import (
+    AUTOMATIC,
     FOR_ERRORS,
     METHODS,
     method_for,
@@ -28,19 +30,19 @@ from clusterlab.dashboard.charts import maps, row_maps
 from clusterlab.dashboard.charts.maps import ErrorMarks
 from clusterlab.dashboard.export import to_csv
 from clusterlab.dashboard.preprocessing.features import Features
-from clusterlab.dashboard.preprocessing.preparation import NO_GROUPING, Grouping, Preparation
+from clusterlab.dashboard.preprocessing.preparation import ERROR_KINDS, NO_GROUPING, Grouping, Preparation
 from clusterlab.dashboard.preprocessing.roles import suggest_grouping
 from clusterlab.dashboard.ui import controls, map_view, show, state
 from clusterlab.dashboard.ui.parts import compare, prepare
 from clusterlab.dashboard.ui.progress import working
 from clusterlab.dashboard.ui.show import note
+from clusterlab.dashboard.ui.work import Session
 from clusterlab.dashboard.wording import counted, joined
 
 FORMS = (
     "Errors can be columns such as `x_err` or `e_x`, cells like `1.2 ± 0.1`, low and high columns, "
     "or several rows with one ID."
 )
-ERROR_KINDS = {"sd": "Standard deviations", "se": "Standard errors", "ci95": "95% intervals"}
 
 PLANTED, PAPER, OVER_TABLE = "Planted clusters", "The paper's objects", "Errors over my table"
 
@@ -58,7 +60,9 @@ def offer_grouping(workspace: Workspace, recipe: Recipe) -> None:
             )
             changes = {"group_by": found.group_by, "group_cut": found.group_cut}
             st.button(
-                f"Cluster the {found.n_objects:,} objects", on_click=state.change_preparation, kwargs=changes
+                f"Cluster the {found.n_objects:,} objects",
+                on_click=state.session().change_preparation,
+                kwargs=changes,
             )
 
 
@@ -77,7 +81,13 @@ def error_settings(workspace: Workspace, recipe: Recipe) -> UncertainObjects | N
     elif objects is not None:
         note(f"{workspace.name}: {joined(pairs) or 'the errors are in the cells'}.")
         help = "A standard deviation or error is used as it is. Half of a 95% interval is 1.96 of them."
-        prepare.choice("What do the errors stand for?", preparation, "error_kind", ERROR_KINDS, help)
+        prepare.choice(
+            "What do the errors stand for?",
+            preparation,
+            "error_kind",
+            {kind: words.capitalize() for kind, words in ERROR_KINDS.items()},
+            help,
+        )
     if not preparation.use_errors:
         prepare.setting(st.toggle, "Use the errors", preparation, "use_errors")
     elif features and objects is None:
@@ -104,7 +114,7 @@ def _grouping_controls(columns: list[str], current: Grouping | Preparation) -> N
             changes = now | {name: value or None}
             if changes["group_by"] is None:
                 changes |= {"group_by": NO_GROUPING, "group_cut": None, "sample_weight": None}
-            state.change_preparation(**changes)
+            state.session().change_preparation(**changes)
 
         state.bound(
             widget, label, now[name], change, disabled=name != "group_by" and not now["group_by"], **options
@@ -121,17 +131,24 @@ def _grouping_controls(columns: list[str], current: Grouping | Preparation) -> N
         control(st.selectbox, "Weight of each row", "sample_weight", options=columns, index=None)
 
 
-def choose_method(workspace: Workspace, recipe: Recipe) -> Recipe:
-    """The session's recipe if its method uses errors, or else the one for errors with the same k."""
-    method = method_for(recipe, workspace.features(recipe))
-    if not method.uses_errors:
-        recipe, method = with_method(recipe, FOR_ERRORS.key), FOR_ERRORS
-    shown = replace(recipe, method=method.key)
-    among = [entry for entry in METHODS.values() if entry.uses_errors]
+def choose_method(workspace: Workspace, recipe: Recipe) -> None:
+    """Among those that use errors, and the answer's own."""
+    among = [
+        key for key, method in METHODS.items() if method.uses_errors or key in (AUTOMATIC.key, recipe.method)
+    ]
+    help = method_for(recipe, workspace.features(recipe)).summary
     controls.choose_method(
-        shown, state.set_recipe, among=among, help=method.summary, width=220, key="uncertain-method"
+        workspace, recipe, state.editor(recipe), among=among, help=help, width=220, key="uncertain-method"
     )
-    return recipe
+
+
+def closer_looks(analysis: Analysis, view: views.View) -> dict[str, Callable[[], None]]:
+    parts: dict[str, Callable[[], None]] = {
+        "With and without the errors": partial(_with_and_without, analysis, view)
+    }
+    if analysis.clustering.memberships is not None:
+        parts |= {"In doubt": partial(_doubts, analysis), "Probabilities": partial(_probabilities, analysis)}
+    return parts | {"Scores": partial(map_view.scores, analysis)}
 
 
 def choose_marks(objects: UncertainObjects) -> ErrorMarks:
@@ -147,30 +164,48 @@ def choose_marks(objects: UncertainObjects) -> ErrorMarks:
     )
 
 
-def doubts(analysis: Analysis) -> None:
-    objects = analysis.in_doubt()
-    st.markdown(
-        f"**{counted(len(objects), 'object')} in doubt:** no cluster has a probability of {DOUBT:.0%}."
+def _doubts(analysis: Analysis) -> None:
+    objects, on_boundary = analysis.in_doubt(), analysis.clustering.boundary is not None
+    if not len(objects):
+        sure = (
+            "lies in the core of a cluster"
+            if on_boundary
+            else f"has a probability of {DOUBT:.0%} or more for one cluster"
+        )
+        st.markdown(f"**No object is in doubt.** Each {sure}.")
+        return
+    why = (
+        "they lie on a boundary"
+        if on_boundary
+        else f"their likeliest cluster has a probability under {DOUBT:.0%}"
     )
-    if len(objects):
-        map_view.list_objects(analysis, objects, "in-doubt")
+    st.markdown(f"**{counted(len(objects), 'object')} in doubt:** {why}.")
+    map_view.list_objects(analysis, objects, "in-doubt")
 
 
-def probabilities(analysis: Analysis) -> None:
+def _probabilities(analysis: Analysis) -> None:
     st.caption(
         "Each membership column is the object's probability of that cluster, or its fuzzy share of it."
     )
     map_view.list_objects(analysis, np.arange(len(analysis.features.matrix)), "probabilities")
 
 
-def with_and_without(analysis: Analysis, view: views.View) -> None:
-    recipe = replace(analysis.recipe, method=analysis.method.key).with_parameters(
-        n_clusters=analysis.clustering.n_clusters
-    )
-    exact = replace(recipe, preparation=replace(recipe.preparation, use_errors=False))
+def _with_and_without(analysis: Analysis, view: views.View) -> None:
+    if not analysis.method.uses_errors:
+        recipe = analysis.recipe
+        show.note(f"{analysis.method.title} does not use the errors, so they change nothing.")
+        st.button(
+            "Use the error-aware mixture",
+            on_click=state.editor(recipe),
+            args=(with_method(recipe, FOR_ERRORS.key),),
+        )
+        return
     with working("Clustering without the errors") as progress:
-        runs = {"With errors": analysis, "Without": analyse(analysis.workspace, exact, progress)}
-    view = views.with_fixed_ranges(view)
+        exact = analysis.remember(lambda: without_errors(analysis, progress), "without errors")
+    runs, view = {"With errors": analysis, "Without": exact}, views.with_fixed_ranges(view)
+    st.caption(
+        "The same fit, carried on with every error set to 0. Whatever moves, moves because of the errors."
+    )
     for column, (title, run) in zip(st.columns(2, border=True), runs.items(), strict=True):
         with column:
             st.markdown(f"**{title}**")
@@ -182,10 +217,8 @@ def generator() -> None:
     left, right = st.columns([1, 3], gap="large")
     with left:
         kinds = [PLANTED, PAPER, *([OVER_TABLE] if state.session().workspace else [])]
-        kind = state.remembered(st.selectbox, "What to make", PLANTED, options=kinds)
-        seed = state.remembered(
-            st.number_input, "Seed", 0, min_value=0, max_value=2**31, key="simulation-seed"
-        )
+        kind = _lasting(st.selectbox, "What to make", PLANTED, options=kinds)
+        seed = _lasting(st.number_input, "Seed", 0, min_value=0, max_value=2**31)
         with refusals_in_words("The generator"):
             table = {PLANTED: _planted, PAPER: _paper, OVER_TABLE: _over_table}[kind](seed)
     with right:
@@ -195,25 +228,30 @@ def generator() -> None:
         with st.container(horizontal=True):
             replaces = "It takes the place of the open table." if state.session().workspace else None
             st.button(
-                "Cluster these objects", on_click=state.open_file, args=(made,), type="primary", help=replaces
+                "Cluster these objects",
+                on_click=state.work().open,
+                args=(Session(made),),
+                type="primary",
+                help=replaces,
             )
             show.download("Download CSV", lambda: data, made.name)
 
 
+def _lasting(widget: Callable[..., Any], label: str, default: Any, **options: Any) -> Any:
+    """The generator's settings outlast the table that it opens."""
+    return state.remembered(widget, label, default, lasting=True, key=f"simulate-{label}", **options)
+
+
 def _slider(label: str, default: Any, low: float, high: float, help: str | None = None) -> Any:
-    return state.remembered(st.slider, label, default, min_value=low, max_value=high, help=help)
+    return _lasting(st.slider, label, default, min_value=low, max_value=high, help=help)
 
 
 def _error_form() -> dict[str, Any]:
     vary = {"per-cell": "For each cell", "per-row": "For each row", "equal": "Not at all"}
     shapes = ["gaussian", "uniform"]
     return {
-        "vary": state.remembered(
-            st.selectbox, "Errors differ", "per-cell", options=list(vary), format_func=vary.get
-        ),
-        "shape": state.remembered(
-            st.selectbox, "Their shape", "gaussian", options=shapes, format_func=str.title
-        ),
+        "vary": _lasting(st.selectbox, "Errors differ", "per-cell", options=list(vary), format_func=vary.get),
+        "shape": _lasting(st.selectbox, "Their shape", "gaussian", options=shapes, format_func=str.title),
         "n_samples": _slider(
             "Samples per object", 0, 0, 50, "With 0, each value has an error column instead."
         ),
@@ -243,7 +281,7 @@ def _paper(seed: int) -> pl.DataFrame:
         area=_slider("Side of the area", 100.0, 50.0, 500.0),
         box=_slider("Side of each box", 6.0, 0.5, 50.0),
         n_samples=_slider("Samples in each box", 20, 2, 50),
-        random_weights=state.remembered(st.toggle, "Random weights", True),
+        random_weights=_lasting(st.toggle, "Random weights", True),
         seed=seed,
     )
     return as_table(objects, ["x", "y"])
