@@ -5,12 +5,22 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from clusterlab import core
-    from clusterlab.dashboard.api import Preparation, ReadOptions, Recipe, Result, UserError, cluster, load
+    from clusterlab.dashboard.api import (
+        Form,
+        Preparation,
+        ReadOptions,
+        Recipe,
+        Result,
+        UserError,
+        cluster,
+        load,
+    )
     from clusterlab.dashboard.estimator import Clusterer
 
 __version__ = "0.2.0"
 __all__ = [
     "Clusterer",
+    "Form",
     "Preparation",
     "ReadOptions",
     "Recipe",

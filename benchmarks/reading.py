@@ -8,8 +8,9 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.timing import Row, timed
-from clusterlab.dashboard.export import to_csv, to_xlsx, with_results
-from clusterlab.dashboard.reading.read import read_in_parts, read_table
+from clusterlab.dashboard.columns.interpret import read_in_parts, read_table
+from clusterlab.dashboard.export import to_csv, with_results
+from clusterlab.dashboard.xlsx import to_xlsx
 from harness.matrices import make_matrix
 
 N_ROWS = 1_000_000
@@ -52,6 +53,6 @@ def run() -> Iterator[Row]:
         table = read_table(path.read_bytes(), path.name)
 
     added = numbers.select(cluster=row % 5 + 1)
-    for form, write, target in (("CSV", to_csv, 3), ("xlsx", to_xlsx, 15)):
+    for form, write, target in (("CSV", to_csv, 3), ("xlsx", lambda frame: to_xlsx([(table, frame)]), 15)):
         seconds, _ = timed(lambda write=write: write(with_results(table, added)))
         yield Row(f"export 1M x 11 as {form}", seconds, target_seconds=target)

@@ -14,20 +14,21 @@ from clusterlab.dashboard.analysis.answer import Analysis, fit
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.analysis.workspace import Workspace
+from clusterlab.dashboard.columns.interpret import check_forms, read_table
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.export import cluster_numbers, to_csv
 from clusterlab.dashboard.files import read_bytes, writing
 from clusterlab.dashboard.preprocessing.pipeline import apply_preparation, prepare
 from clusterlab.dashboard.preprocessing.preparation import Preparation
 from clusterlab.dashboard.preprocessing.roles import with_features
-from clusterlab.dashboard.reading.read import read_table
-from clusterlab.dashboard.reading.table import ReadOptions
+from clusterlab.dashboard.reading.table import Form, ReadOptions
 from clusterlab.dashboard.reading.typed import as_polars, is_pandas
 from clusterlab.dashboard.scoring.batches import score_all
 from clusterlab.dashboard.scoring.model import assumed_note
 from clusterlab.dashboard.wording import counted
 
 __all__ = [
+    "Form",
     "Preparation",
     "ReadOptions",
     "Recipe",
@@ -287,6 +288,7 @@ def analysis_of(
         **choices | ({} if k is None else {"n_clusters": k})
     )
     workspace = workspace_of(data)
+    check_forms(workspace.table(recipe), reading)
     if label is not None:
         preparation = replace(preparation, roles={**preparation.roles, str(label): "class"})
     if names := [columns] if isinstance(columns, str) else list(map(str, () if columns is None else columns)):

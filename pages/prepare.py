@@ -3,17 +3,18 @@
 import streamlit as st
 
 from clusterlab.dashboard.ui import frame, source, state
-from clusterlab.dashboard.ui.parts import prepare
+from clusterlab.dashboard.ui.parts import prepare, reading
 
 workspace = source.require_table("Prepare", "See how the file was read, and choose which columns count.")
 recipe = state.session().recipe
 
 st.header("How it was read", anchor=False)
 receipt = st.container(gap="xxsmall")
-prepare.reading_controls(state.session())
+reading.reading_controls(state.session())
 with receipt:
-    prepare.show_receipt(workspace, recipe)
-prepare.preview(workspace, recipe)
+    reading.show_receipt(workspace, recipe)
+reading.form_controls(state.session(), workspace.table(recipe))
+reading.preview(workspace, recipe)
 
 st.header("Columns", anchor=False)
 st.caption(

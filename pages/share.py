@@ -16,6 +16,7 @@ elif session.workspace is not None:
     summary = result_view.tested(result_view.worked_out(session.workspace, session.recipe))
 else:
     share.overview()
+    share.own_links()
     source.chooser()
     state.end_page()
 analysis = summary if isinstance(summary, Analysis) else None

@@ -12,7 +12,18 @@ import pytest
 ROOT = Path(__file__).parent.parent
 # Each layer may import those before it. The modules beside them, such as limits.py, may import none.
 LAYERS = [
-    *("core", "reading", "preprocessing", "export", "scoring", "analysis", "charts", "experiments"),
+    *(
+        "core",
+        "reading",
+        "columns",
+        "preprocessing",
+        "export",
+        "xlsx",
+        "scoring",
+        "analysis",
+        "charts",
+        "experiments",
+    ),
     *("saved", "report", "api", "estimator", "cli", "ui", "app", "pages"),
 ]
 SOURCES = [path for folder in ("core", "dashboard", "pages") for path in (ROOT / folder).rglob("*.py")]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -13,8 +13,9 @@ import polars as pl
 
 from clusterlab.core.arrays import Flags, Floats, Ints, sample_by_cluster
 from clusterlab.dashboard.analysis.profiles import CategoryProfile, NumberProfile, Profile
+from clusterlab.dashboard.columns.types import options_in
 from clusterlab.dashboard.preprocessing.encoders import Values, as_labels
-from clusterlab.dashboard.wording import number, percent, short_name
+from clusterlab.dashboard.wording import percent, short_name
 
 MOST_CONDITIONS = 3
 MOST_COLUMNS = 10
@@ -37,20 +38,30 @@ N_TYPICAL = 3
 
 @dataclass(frozen=True)
 class Condition:
-    column: str
+    profile: Profile
     relation: Literal[">", "≤", "is"]
     value: float | str
 
     def __str__(self) -> str:
-        value = self.value if isinstance(self.value, str) else f"{self.value:,.15g}"
-        return f"{self.column} {self.relation} {value}"
+        profile, value = self.profile, self.value
+        if isinstance(profile, CategoryProfile) or isinstance(value, str):
+            return f"{profile.column} {_verb(profile)} {value}"
+        value = max((score for score, _ in profile.levels if score <= value), default=value)
+        is_worded = profile.levels or profile.type in ("duration", "hours", "time")
+        return f"{profile.column} {self.relation} {profile.shown(value) if is_worded else f'{value:,.15g}'}"
 
     def holds(self, values: pl.Series) -> Flags:
-        if self.relation == "is":
-            met = as_labels(values) == self.value
-        else:
+        if self.relation != "is":
             met = values > self.value if self.relation == ">" else values <= self.value
+        elif isinstance(self.profile, CategoryProfile) and self.profile.separator:
+            met = options_in(values, self.profile.separator).list.contains(self.value)
+        else:
+            met = as_labels(values) == self.value
         return met.fill_null(False).to_numpy()
+
+
+def _verb(profile: Profile) -> str:
+    return "includes" if isinstance(profile, CategoryProfile) and profile.separator else "is"
 
 
 @dataclass(frozen=True)
@@ -79,7 +90,7 @@ class RuleFinder:
         chosen = [candidates[index] for index in _choose(passes, inside, self.weights)]
         met = self.row_labels >= -1
         for condition in chosen:
-            met &= condition.holds(self.values[condition.column])
+            met &= condition.holds(self.values[condition.profile.column])
         members = self.row_labels == cluster
         hits = np.count_nonzero(met & members)
         if not chosen or not hits:
@@ -93,13 +104,13 @@ class RuleFinder:
         if column not in self._tests:
             values = self.values[column].gather(self.sample)
             if isinstance(profile, CategoryProfile):
-                conditions = [Condition(column, "is", level) for level in profile.levels]
+                conditions = [Condition(profile, "is", level) for level in profile.levels]
                 passes = np.array([condition.holds(values) for condition in conditions], dtype=bool)
             else:
                 numbers = values.to_numpy()
                 cuts = np.array(sorted(set(_round_cuts(numbers))))
-                conditions = [Condition(column, ">", cut) for cut in cuts.tolist()]
-                conditions += [Condition(column, "≤", cut) for cut in cuts.tolist()]
+                conditions = [Condition(profile, ">", cut) for cut in cuts.tolist()]
+                conditions += [Condition(profile, "≤", cut) for cut in cuts.tolist()]
                 passes = np.concatenate([numbers > cuts[:, None], numbers <= cuts[:, None]])
             self._tests[column] = conditions, passes.reshape(-1, len(values)).astype(np.float32)
         return self._tests[column]
@@ -181,7 +192,16 @@ def traits(profiles: Sequence[Profile], cluster: int, most: int = 10) -> list[Tr
     """How the features set a cluster apart, the strongest first."""
     features = [profile for profile in profiles if profile.is_feature]
     features.sort(key=lambda profile: -_strength(profile, cluster)[0])
-    return [_trait(profile, cluster) for profile in features[:most]]
+    stems = Counter(short_name(profile.column) for profile in features if profile.column.endswith("]"))
+    return [_trait(profile, cluster, _tag_name(profile.column, stems)) for profile in features[:most]]
+
+
+def _tag_name(column: str, stems: Counter[str]) -> str:
+    """The items of one question, such as "Rate us [Speed]", differ only within their brackets."""
+    if column.isdecimal():
+        return f"in {column}"
+    is_item = column.endswith("]") and stems[short_name(column)] > 1
+    return short_name(column[:-1].rpartition("[")[2] if is_item else column)
 
 
 def _strength(profile: Profile, cluster: int) -> tuple[float, int]:
@@ -193,24 +213,30 @@ def _strength(profile: Profile, cluster: int) -> tuple[float, int]:
     return float(excess.max()), int(excess.argmax())
 
 
-def _trait(profile: Profile, cluster: int) -> Trait:
+def _trait(profile: Profile, cluster: int, column: str) -> Trait:
     strength, place = _strength(profile, cluster)
     is_year = profile.column.isdecimal()
-    column = "in " * is_year + short_name(profile.column)
     if isinstance(profile, CategoryProfile):
         level, own, overall = profile.levels[place], profile.shares[cluster][place], profile.overall[place]
-        fact = f"{profile.column} is {level} in {percent(own)} against {percent(overall)} overall"
-        return Trait(profile, strength, f"{column} {short_name(level)}", fact, level)
+        fact = (
+            f"{profile.column} {_verb(profile)} {level} in {percent(own)} against {percent(overall)} overall"
+        )
+        tag = {"ticked": column, "not ticked": f"not {column}"}.get(level, f"{column} {short_name(level)}")
+        return Trait(profile, strength, short_name(level) if profile.separator else tag, fact, level)
     side = "high" if profile.contrasts[cluster] > 0 else "low"
     tag = f"{'very ' * (strength >= EXTREME)}{side} {column}"
     # Counts and flags often share their median with the table, and then only the mean tells them apart.
     kind, value, whole = ("median", profile.medians[cluster], profile.median)
-    if value == whole and strength >= SLIGHT:
+    is_between_words = profile.levels and not {value, whole} <= dict(profile.levels).keys()
+    if (value == whole and strength >= SLIGHT) or is_between_words:
         kind, value, whole = "mean", profile.means[cluster], profile.mean
     if value is None:
         return Trait(profile, 0.0, tag, f"no values of {profile.column}")
     step = abs(value - whole) if strength >= SLIGHT else profile.spread
-    own_text, whole_text = (_with_unit(number(figure, step=step), profile) for figure in (value, whole))
+    said = replace(profile, levels=()) if kind == "mean" else profile
+    own_text, whole_text = (_with_unit(said.shown(figure, step), profile) for figure in (value, whole))
+    if profile.wraps or profile.type in ("latitude", "longitude"):
+        tag = f"{column} near {_with_unit(profile.shown(value, 10 * step), profile)}"
     what = f"{kind} {'in ' * is_year}{profile.column}{':' * profile.column[-1].isdecimal()}"
     return Trait(profile, strength, tag, f"{what} {own_text} against {whole_text} overall")
 
@@ -219,7 +245,7 @@ def _with_unit(text: str, profile: NumberProfile) -> str:
     unit = profile.unit
     if not unit or unit in profile.column:
         return text
-    return unit + text if unit in "$€£¥₹" else text + unit if unit == "%" else f"{text} {unit}"
+    return unit + text if unit in "$€£¥₹" else text + unit if unit in "%°" else f"{text} {unit}"
 
 
 def _sentence(share: float, own_traits: Sequence[Trait]) -> str:

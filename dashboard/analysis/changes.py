@@ -8,6 +8,7 @@ from clusterlab.dashboard.analysis.comparison import title_of
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.preprocessing.preparation import ERROR_KINDS, ROLES, SCALES, Preparation
 from clusterlab.dashboard.reading.receipt import ways_of_reading
+from clusterlab.dashboard.reading.table import EDITION, ReadOptions
 from clusterlab.dashboard.wording import counted, joined, listed, quoted
 
 # A choice that can be changed by itself: a field of the preparation, with a column if it has one for each.
@@ -19,6 +20,7 @@ SWITCHES = {
     "missing_codes": "reading codes like -999 as missing",
     "tame_extremes": "the clipping of outliers",
     "reduce": "attribute reduction",
+    "keep_hidden": "the use of hidden rows",
 }
 
 
@@ -104,12 +106,23 @@ def _of_columns(name: str, value: Any, columns: str) -> str:
     )
 
 
+def _of_reading(options: ReadOptions) -> Iterator[str]:
+    if options.edition < EDITION:
+        yield "opened an analysis that reads its file as release 0.1.0 did"
+    if options.forms:
+        yield f"said how to read {listed(list(options.forms))}"
+    if how := ways_of_reading(options):
+        yield f"had the file read with {how}"
+    elif options == ReadOptions():
+        yield "had the file read automatically"
+
+
 def _of_table(values: Mapping[str, Any]) -> Iterator[str]:
     for name, value in values.items():
         if name == "method":
             yield f"chose {title_of(value)}"
         elif name == "reading":
-            yield f"had the file read {f'with {how}' if (how := ways_of_reading(value)) else 'automatically'}"
+            yield from _of_reading(value)
         elif name == "marked":
             yield (
                 f"labelled {counted(sum(map(len, value.values())), 'row')} on the map"

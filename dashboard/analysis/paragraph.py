@@ -27,7 +27,7 @@ def methods_paragraph(analysis: Analysis) -> str:
     columns, features = list(dict.fromkeys(analysis.features.sources)), analysis.features
     every, unit = in_full(columns), _unit(analysis)
     steps = [
-        step.text.replace(every, "all variables") if len(columns) > 2 else step.text
+        step.text.replace(every, "these variables") if len(columns) > 2 else step.text
         for step in analysis.used_steps
     ]
     ignores_errors = features.objects is not None and not analysis.method.uses_errors

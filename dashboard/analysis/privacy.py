@@ -15,6 +15,7 @@ import polars as pl
 from clusterlab.core.arrays import Flags, Ints, cluster_sizes
 from clusterlab.dashboard.analysis.cards import Card, make_cards, traits
 from clusterlab.dashboard.analysis.profiles import CategoryProfile, NumberProfile, Profile, profile_columns
+from clusterlab.dashboard.columns.types import labels_in, options_in
 from clusterlab.dashboard.preprocessing.encoders import as_labels
 from clusterlab.dashboard.preprocessing.features import LEFT_OUT
 from clusterlab.dashboard.scoring.cells import LEAST_ROWS, common_levels, ordinary_range
@@ -77,8 +78,12 @@ def _masked(analysis: Analysis, profile: Profile) -> pl.Series:
     features = analysis.features
     values = features.values[profile.column]
     if isinstance(profile, CategoryProfile):
-        common = common_levels(profile.column, values.gather(features.first_rows()))
-        if (rare := ~as_labels(values).is_in(common)).any():
+        labels = labels_in(values.gather(features.first_rows()), profile.separator)
+        common = common_levels(profile.column, labels)
+        if profile.separator:
+            ticks = options_in(values, profile.separator)
+            values = ticks.list.filter(pl.element().is_in(common)).list.join(profile.separator)
+        elif (rare := ~as_labels(values).is_in(common)).any():
             values = as_labels(values).set(rare.fill_null(False), RARE)
         is_kept = values.gather(features.first_rows()).is_not_null().to_numpy() & bool(common)
     else:
@@ -91,8 +96,11 @@ def _masked(analysis: Analysis, profile: Profile) -> pl.Series:
 
 
 def _quotes_nothing_rare(analysis: Analysis, cluster: int, values: dict[str, pl.Series]) -> bool:
-    quoting = [trait for trait in traits(analysis.profiles, cluster, 3) if trait.level is not None]
-    return all(trait.level in as_labels(values[trait.profile.column]) for trait in quoting)
+    return all(
+        trait.level in labels_in(as_labels(values[own.column]), own.separator)
+        for trait in traits(analysis.profiles, cluster, 3)
+        if isinstance(own := trait.profile, CategoryProfile)
+    )
 
 
 def _blanked(profile: CategoryProfile) -> CategoryProfile:
@@ -103,6 +111,7 @@ def _blanked(profile: CategoryProfile) -> CategoryProfile:
         levels=profile.levels,
         overall=profile.overall,
         shares=tuple(own if any(own) else (np.nan,) * len(own) for own in profile.shares),
+        separator=profile.separator,
     )
 
 
@@ -121,4 +130,7 @@ def _blurred(profile: NumberProfile) -> NumberProfile:
         spread=rounded(profile.spread),
         means=tuple(mean and round(mean, decimals) for mean in profile.means),
         medians=tuple(median and round(median, decimals) for median in profile.medians),
+        type=profile.type,
+        levels=tuple(level for level in profile.levels if level[0] in (profile.median, *profile.medians)),
+        wraps=profile.wraps,
     )

@@ -1,14 +1,16 @@
 """How each column differs between the clusters. Every figure is a group-by of the table's rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from clusterlab.core.arrays import Floats, Ints, cluster_means, cluster_sizes
-from clusterlab.dashboard.preprocessing.encoders import as_labels
+from clusterlab.dashboard.columns.types import TYPES, options_in
+from clusterlab.dashboard.preprocessing.encoders import AngleEncoder, as_labels
 from clusterlab.dashboard.preprocessing.features import Features
-from clusterlab.dashboard.reading.table import Table
+from clusterlab.dashboard.reading.table import Column, Table
+from clusterlab.dashboard.wording import number
 
 MOST_LEVELS = 12
 MOST_DISTINCT_CODES = 12  # a describing code with more values is not listed
@@ -26,6 +28,13 @@ class NumberProfile:
     spread: float  # the standard deviation
     means: tuple[float | None, ...]
     medians: tuple[float | None, ...]
+    type: str = "number"
+    levels: tuple[tuple[float, str], ...] = ()  # the words that its numbers stand for
+    wraps: bool = False  # so its means are taken round the circle, and none is high or low
+
+    def shown(self, value: float | None, step: float | None = None) -> str:
+        """As the column's own cells would say it."""
+        return number(None) if value is None else TYPES[self.type].describe(value, step, self.levels)
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,7 @@ class CategoryProfile:
     levels: tuple[str, ...]  # the commonest
     overall: tuple[float, ...]  # per level, its share of the rows that have a value
     shares: tuple[tuple[float, ...], ...]  # the same per cluster
+    separator: str | None = None  # if a cell holds several levels
 
 
 Profile = NumberProfile | CategoryProfile
@@ -57,7 +67,9 @@ def profile_columns(
         elif kind == "text" and assignment.role == "feature":
             as_categories.append(name)
     numbers = _number_profiles(table, features, as_numbers, labels, row_labels, n_clusters)
-    return *numbers, *(_category_profile(features, name, row_labels, n_clusters) for name in as_categories)
+    return *numbers, *(
+        _category_profile(features, table.columns[name], row_labels, n_clusters) for name in as_categories
+    )
 
 
 def _names_things(features: Features, name: str) -> bool:
@@ -86,14 +98,16 @@ def _number_profiles(
     contrasts = np.nan_to_num((means - mean) / np.where(spread > 0, spread, np.inf))
     prepared = _prepared_contrasts(features.matrix, labels, n_clusters)
     place = {source: index for index, source in enumerate(features.sources)}
+    curved = {name for own in features.fitted.encoders if isinstance(own, AngleEncoder) for name in own.needs}
     shares = cluster_sizes(labels, n_clusters) / len(labels)
     profiles = []
     for i, name in enumerate(names):
         # A feature is judged as it was clustered, so that a long tail or a typo cannot hide a difference.
-        contrast = prepared[:, place[name]] if name in place else contrasts[:, i]
+        column = table.columns[name]
+        contrast = prepared[:, place[name]] if name in place and name not in curved else contrasts[:, i]
         profile = NumberProfile(
             column=name,
-            unit=table.columns[name].unit,
+            unit=column.unit,
             is_feature=name in place,
             separation=min(1.0, float(shares @ contrast**2)),
             contrasts=tuple(contrast.tolist()),
@@ -102,9 +116,42 @@ def _number_profiles(
             spread=float(spread[i]),
             means=_or_none(means[:, i]),
             medians=_or_none(medians[:, i]),
+            type=column.form.type or "number",
+            levels=column.levels,
         )
+        values = features.values[name].to_numpy()
+        if (period := column.form.period) and np.nanmax(values) - np.nanmin(values) > period / 2:
+            profile = _round_the_circle(profile, values, period, row_labels, shares)
         profiles.append(profile)
     return tuple(profiles)
+
+
+def _round_the_circle(
+    profile: NumberProfile, values: Floats, period: float, row_labels: Ints, shares: Floats
+) -> NumberProfile:
+    """The mean of 350° and 10° is 0°."""
+    lowest, radians = -period / 2 * (np.nanmin(values) < 0), 2 * np.pi / period
+    parts = [row_labels == cluster for cluster in range(len(shares))] + [row_labels >= -1]
+    figures = np.full((len(parts), 3), np.nan, dtype=complex)
+    for place, part in enumerate(parts):
+        if len(points := np.exp(1j * radians * values[part & ~np.isnan(values)])):
+            mean = np.angle(points.mean())
+            figures[place] = mean, mean + np.median(np.angle(points / np.exp(1j * mean))), points.mean()
+    means, medians = (figures[:, :2].real.T / radians - lowest) % period + lowest
+    centers, whole = figures[:-1, 2], figures[-1, 2]
+    spread = max(1 - abs(whole) ** 2, 1e-12) ** 0.5
+    contrasts = np.nan_to_num(np.copysign(abs(centers - whole), (centers * whole.conjugate()).imag) / spread)
+    return replace(
+        profile,
+        separation=min(1.0, float(shares @ contrasts**2)),
+        contrasts=tuple(contrasts.tolist()),
+        mean=float(means[-1]),
+        median=float(medians[-1]),
+        spread=float(spread / radians),
+        means=_or_none(means[:-1]),
+        medians=_or_none(medians[:-1]),
+        wraps=True,
+    )
 
 
 def quantiles(values: pl.Series, row_labels: Ints, n_clusters: int) -> Floats:
@@ -133,22 +180,32 @@ def _prepared_contrasts(X: Floats, labels: Ints, n_clusters: int) -> Floats:
     return np.where(is_held, offsets / np.where(spread > 0, spread, np.inf), 0)
 
 
-def _category_profile(features: Features, name: str, row_labels: Ints, n_clusters: int) -> CategoryProfile:
+def _category_profile(
+    features: Features, column: Column, row_labels: Ints, n_clusters: int
+) -> CategoryProfile:
+    name, separator = column.name, column.form.separator
     pairs = pl.DataFrame({"level": features.values[name], "cluster": row_labels})
-    counted = pairs.drop_nulls().filter(pl.col("cluster") >= -1).group_by("level", "cluster").len()
+    pairs = pairs.drop_nulls().filter(pl.col("cluster") >= -1)
+    sizes = np.roll(np.bincount(pairs["cluster"].to_numpy() + 1, minlength=n_clusters + 1), -1)[:, None]
+    if separator:
+        pairs = pairs.with_columns(options_in(pairs["level"], separator).list.unique())
+        pairs = pairs.explode("level", empty_as_null=False)
+    counted = pairs.group_by("level", "cluster").len()
     commonest = counted.group_by("level").agg(pl.sum("len")).sort(["len", "level"], descending=[True, False])
-    levels = commonest["level"].head(MOST_LEVELS)
+    levels = commonest["level"].head(MOST_LEVELS * (2 if separator else 1))
     counts = np.zeros((n_clusters + 1, len(levels) + 1))  # noise and the other levels come last
     place = counted["level"].replace_strict(levels, range(len(levels)), default=-1, return_dtype=pl.Int64)
     np.add.at(counts, (counted["cluster"].to_numpy(), place.to_numpy()), counted["len"].to_numpy())
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    # Each tick is a question of its own.
+    tables = [np.hstack([own[:, None], sizes - own[:, None]]) for own in counts.T[:-1]] if separator else []
     return CategoryProfile(
         column=name,
         is_feature=name in features.sources,
-        separation=_association(counts[:-1]),
+        separation=float(np.mean([_association(own[:-1]) for own in tables or [counts]])),
         levels=tuple(as_labels(levels)),
-        overall=tuple((counts.sum(axis=0)[:-1] / max(counts.sum(), 1)).tolist()),
-        shares=tuple(tuple(row) for row in shares[:-1, :-1].tolist()),
+        overall=tuple((counts.sum(axis=0)[:-1] / max(sizes.sum(), 1)).tolist()),
+        shares=tuple(tuple(row) for row in (counts / np.maximum(sizes, 1))[:-1, :-1].tolist()),
+        separator=separator,
     )
 
 

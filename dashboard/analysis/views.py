@@ -10,6 +10,8 @@ from clusterlab.core.arrays import Flags, Floats, Ints, sample_rows
 from clusterlab.core.projection import Projection
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.workspace import Workspace, matrix_key
+from clusterlab.dashboard.columns.hints import words_of
+from clusterlab.dashboard.columns.types import LATITUDES
 from clusterlab.dashboard.preprocessing.encoders import NumberEncoder
 from clusterlab.dashboard.preprocessing.features import Features
 from clusterlab.dashboard.scoring.cells import LEAST_ROWS, cells_of, top_coded
@@ -50,6 +52,9 @@ def drawable_columns(features: Features) -> list[str]:
 def natural_columns(features: Features, weights: Floats | None = None) -> tuple[str, ...]:
     """The columns that count, if they are few enough to be the axes themselves."""
     used = [name for index, name in enumerate(features.sources) if weights is None or weights[index] > 0]
+    used = sorted(
+        dict.fromkeys(used), key=lambda name: not LATITUDES.isdisjoint(words_of(name))
+    )  # north is up
     return tuple(used) if len(used) <= 2 and set(used) <= set(drawable_columns(features)) else ()
 
 
@@ -133,7 +138,7 @@ def place(view: View, features: Features, rows: Floats) -> Floats:
     if view.projection is not None:
         positions = view.projection.transform(rows)
     else:
-        columns = [encoder.column for encoder in features.fitted.encoders]
+        columns = dict.fromkeys(features.sources)
         in_units = dict(zip(columns, features.fitted.to_units(rows), strict=True))
         positions = np.column_stack([in_units[column] for column in view.columns])
     return positions if positions.shape[1] > 1 else np.column_stack([positions, np.full(len(rows), 0.5)])

@@ -3,7 +3,7 @@
 import secrets
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import is_dataclass
+from dataclasses import is_dataclass, replace
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -14,11 +14,12 @@ from clusterlab.core.arrays import Ints, Progress, no_progress
 from clusterlab.dashboard.analysis.methods import refusals_in_words
 from clusterlab.dashboard.analysis.naming import ClusterNames
 from clusterlab.dashboard.analysis.recipe import Recipe, fingerprint
+from clusterlab.dashboard.columns.interpret import interpret
 from clusterlab.dashboard.limits import MEGABYTE, current_limits
 from clusterlab.dashboard.preprocessing.encoders import as_labels
 from clusterlab.dashboard.preprocessing.features import Features
 from clusterlab.dashboard.preprocessing.pipeline import prepare
-from clusterlab.dashboard.reading.read import read_frame, read_table
+from clusterlab.dashboard.reading.read import read_file, read_frame
 from clusterlab.dashboard.reading.table import ReadOptions, Table
 from clusterlab.dashboard.reading.typed import as_parquet
 
@@ -111,8 +112,19 @@ class Workspace:
         return len(self.data) + 2 * sum(_buffers(self._kept, {}).values())
 
     def read(self, options: ReadOptions) -> Table:
-        read: Callable[..., Table] = read_table if isinstance(self._content, bytes) else read_frame
-        return self.remember(lambda: read(self._content, self.name, options), "table", options)
+        """Saying how one column is written does not read the file again."""
+        plain = replace(options, forms={})
+
+        def as_typed() -> Table:
+            if isinstance(self._content, bytes):
+                return read_file(self._content, self.name, plain)
+            return read_frame(self._content, self.name, plain)
+
+        def make() -> Table:
+            table = self.remember(as_typed, "as typed", plain)
+            return interpret(replace(table, options=replace(table.options, forms=options.forms)))
+
+        return self.remember(make, "table", options)
 
     def table(self, recipe: Recipe) -> Table:
         return self.read(recipe.reading)

@@ -12,16 +12,17 @@ import polars as pl
 from clusterlab.dashboard.analysis.answer import Analysis
 from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.cli.arguments import INPUT, OUTPUT, json_option, reading_options
+from clusterlab.dashboard.columns.interpret import read_in_parts
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.export import SHEET_ROWS, append_csv, cluster_numbers, to_xlsx, with_results
+from clusterlab.dashboard.export import append_csv, cluster_numbers, with_results
 from clusterlab.dashboard.files import read_bytes, refuse_overwriting, writing
-from clusterlab.dashboard.reading.read import read_in_parts
-from clusterlab.dashboard.reading.table import ReadOptions
+from clusterlab.dashboard.reading.table import ReadOptions, Table
 from clusterlab.dashboard.saved.archive import from_bytes
 from clusterlab.dashboard.scoring.batches import read_new_rows, whole_objects
 from clusterlab.dashboard.scoring.drift import Drift, Earlier
 from clusterlab.dashboard.scoring.model import Model, Scored, accuracy_note
 from clusterlab.dashboard.wording import counted, percent
+from clusterlab.dashboard.xlsx import SHEET_ROWS, to_xlsx
 
 
 @click.command()
@@ -54,7 +55,7 @@ def apply(
         (summary.n_noise, *summary.sizes),
         _earlier(summary, model, id_column, before) if id_column else None,
     )
-    sheet: list[pl.DataFrame] = []
+    sheet: list[tuple[Table, pl.DataFrame]] = []
     with writing(out) if out else nullcontext() as stream:
         for scored in _scored(model, summary.names, file, reading):
             is_first, options = drift.n_rows == 0, scored.table.options
@@ -62,11 +63,11 @@ def apply(
             if out and out.suffix.lower() == ".xlsx":
                 if drift.n_rows > SHEET_ROWS:
                     raise UserError(f"A sheet holds at most {SHEET_ROWS:,} rows. Write a CSV file instead.")
-                sheet.append(with_results(scored.table, added))
+                sheet.append((scored.table, with_results(scored.table, added)))
             elif stream:
                 append_csv(with_results(scored.table, added), stream, options, first=is_first)
         if stream and sheet:
-            stream.write(to_xlsx(pl.concat(sheet), options))
+            stream.write(to_xlsx(sheet))
     notes = drift.notes() + [accuracy_note(model)] * (model.agreement is not None)
     click.echo(_as_json(drift, notes) if as_json else _in_words(drift, notes))
 

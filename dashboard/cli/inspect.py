@@ -9,10 +9,10 @@ import click
 
 from clusterlab.dashboard.analysis.methods import METHODS
 from clusterlab.dashboard.cli.arguments import INPUT, json_option, reading_options
+from clusterlab.dashboard.columns.interpret import check_forms, read_table
 from clusterlab.dashboard.files import read_bytes
 from clusterlab.dashboard.preprocessing.preparation import Preparation
 from clusterlab.dashboard.preprocessing.roles import study_columns
-from clusterlab.dashboard.reading.read import read_table
 from clusterlab.dashboard.reading.receipt import receipt
 from clusterlab.dashboard.reading.table import ReadOptions
 
@@ -24,6 +24,7 @@ from clusterlab.dashboard.reading.table import ReadOptions
 def inspect(file: Path, reading: ReadOptions, as_json: bool) -> None:
     """Show how FILE is read, and the role of each column."""
     table = read_table(read_bytes(file), file.name, reading)
+    check_forms(table, reading)
     roles, profiles = study_columns(table, Preparation())
     notes = receipt(table)
     notes += [

@@ -15,11 +15,13 @@ from clusterlab.dashboard.analysis.recipe import Recipe, Value
 from clusterlab.dashboard.analysis.scores import class_scores
 from clusterlab.dashboard.api import Result, analysis_of
 from clusterlab.dashboard.cli.arguments import INPUT, OUTPUT, json_option, reading_options
-from clusterlab.dashboard.export import to_csv, to_xlsx
+from clusterlab.dashboard.export import to_csv
 from clusterlab.dashboard.files import refuse_overwriting, writing
 from clusterlab.dashboard.preprocessing.preparation import ErrorKind, MissingValues, Preparation
+from clusterlab.dashboard.reading.receipt import doubts
 from clusterlab.dashboard.reading.table import ReadOptions
 from clusterlab.dashboard.scoring.model import accuracy_note
+from clusterlab.dashboard.xlsx import to_xlsx
 
 Command = Callable[..., None]
 
@@ -97,11 +99,13 @@ def run(
     refuse_overwriting([file], [out, save, report])
     recipe = Recipe(reading, Preparation(**preparing), method, METHODS[method].checked(settings), seed)
     analysis = analysis_of(file, recipe, k=k, columns=columns, label=label or None)
-    notes = [*analysis.table.notes, *analysis.steps, *analysis.verdict.cautions]
+    notes = [*doubts(analysis.table), *analysis.steps, *analysis.verdict.cautions]
     if out:
-        write = to_xlsx if out.suffix.lower() == ".xlsx" else to_csv
+        frame, table = analysis.export(), analysis.table
         with writing(out) as stream:
-            stream.write(write(analysis.export(), analysis.table.options))
+            stream.write(
+                to_xlsx([(table, frame)]) if out.suffix.lower() == ".xlsx" else to_csv(frame, table.options)
+            )
     if save:
         from clusterlab.dashboard.saved.archive import to_bytes  # a plain run should not wait for pydantic
 

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from clusterlab.core.arrays import Floats
+from clusterlab.dashboard.columns.types import type_of
 from clusterlab.dashboard.preprocessing.encoders import as_numbers
 from clusterlab.dashboard.reading.table import Column
 
@@ -16,7 +17,31 @@ SKETCH_SIZE = 401
 
 _NINES = [10.0**digits - 1 for digits in range(2, 10)]
 _NEGATIVE = [-1, -9, -200, -777, -888, -8888, -32768, -99.9, -99.99, -999.9, -999.25, -999.99, -9999.9]
-CANDIDATES = np.sort([*_NINES, *np.negative(_NINES), *_NEGATIVE, 999.9, 9999.9, 65535])
+# Surveys tell "don't know" from "refused". These count only far from whole numbers.
+SURVEY_CODES = {
+    66,
+    77,
+    88,
+    96,
+    97,
+    98,
+    777,
+    888,
+    996,
+    997,
+    998,
+    9997,
+    9998,
+    -7,
+    -8,
+    -55,
+    -66,
+    -77,
+    -88,
+    -97,
+    -98,
+}
+CANDIDATES = np.sort([*_NINES, *np.negative(_NINES), *_NEGATIVE, *SURVEY_CODES, 999.9, 9999.9, 65535])
 # With fewer distinct values than this, a column's range says little about what else could occur.
 MANY_VALUES = 10
 
@@ -59,12 +84,14 @@ class Distribution:
 
 
 def distribution_of(column: Column, *, missing_codes: bool) -> Distribution:
-    values = with_one_spelling(column.values) if column.kind == "category" else column.values
+    is_category = column.kind == "category" and not column.form.separator
+    values = with_one_spelling(column.values) if is_category else column.values
     n_present = len(values) - values.null_count()
     if column.kind not in ("number", "date") or not n_present:
         return Distribution(column, values, n_present, values.n_unique() - values.has_nulls())
     ordered = np.sort(as_numbers(values))[:n_present]
-    codes = find_missing_codes(ordered) if missing_codes and column.kind == "number" else ()
+    may_have_codes = missing_codes and column.kind == "number" and type_of(column).encoder == "number"
+    codes = find_missing_codes(ordered) if may_have_codes else ()
     if codes:
         ordered = ordered[~np.isin(ordered, codes)]
     n = len(ordered)
@@ -114,6 +141,15 @@ def _stands_apart(code: float, count: int, others: Floats) -> bool:
     levels = np.unique(others[:: max(1, len(others) // 1000)])
     if code > 0 and (np.mean(levels % 10 == 9) > 0.5 or (code == 99 and count == 1)):
         return False  # one price among others that end in 9, or one high value
+    are_whole = _is_whole(levels)
+    if code in SURVEY_CODES:
+        return bool(
+            are_whole
+            and distance > max(1.5 * (high - low), 4 * high * (code > 0))
+            and (count > 1 or high <= 10)
+        )
+    if 0 < code < 5 * high and (count > len(others) / 9 or not are_whole):
+        return False  # a common price, of the same order as the others
     if distance > 1.5 * (high - low) and len(levels) > 1:
         return True
     if len(levels) < MANY_VALUES:

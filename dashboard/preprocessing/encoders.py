@@ -1,4 +1,4 @@
-"""How one column of the table becomes columns of the matrix, and back."""
+"""How a column of the table becomes columns of the matrix, and back."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ import polars as pl
 
 from clusterlab.core.arrays import Flags, Floats, Ints
 from clusterlab.core.scaling import soft_exp, soft_log, soft_log_slope
+from clusterlab.dashboard.columns.types import options_in
 
 MILLISECONDS_PER_DAY = 86_400_000
 
@@ -60,6 +61,10 @@ class NumberEncoder:
     def needs(self) -> tuple[str, ...]:
         return (self.column,) if self.upper_column is None else (self.column, self.upper_column)
 
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.column,)
+
     def reshape(self, values: Floats) -> tuple[Floats, Flags]:
         """Values imputed, clipped and logged, but not yet scaled; and which were clipped."""
         shaped = np.where(np.isnan(values), self.fill, values)
@@ -80,12 +85,12 @@ class NumberEncoder:
         slopes = soft_log_slope(values, self.log_knee) if self.log_knee else 1.0
         return np.where(np.isnan(values), np.inf, errors * slopes * (self.weight / self.spread))
 
-    def decode(self, block: Floats) -> pl.Series:
+    def decode(self, block: Floats) -> list[pl.Series]:
         values = block[:, 0] * (self.spread / self.weight) + self.center
         series = pl.Series(self.name, soft_exp(values, self.log_knee) if self.log_knee else values)
         if self.is_date:
-            return (series * MILLISECONDS_PER_DAY).round().cast(pl.Int64).cast(pl.Datetime("ms"))
-        return series
+            series = (series * MILLISECONDS_PER_DAY).round().cast(pl.Int64).cast(pl.Datetime("ms"))
+        return [series]
 
 
 @dataclass(frozen=True)
@@ -95,6 +100,7 @@ class CategoryEncoder:
     shares: tuple[float, ...]  # of the rows, per matrix column
     rare_levels: tuple[str, ...] | None  # None if there are too many to remember
     height: float  # what stands in the matrix for "yes"
+    separator: str | None = None  # if a cell holds several of them
     kind: Literal["category"] = "category"
 
     @property
@@ -109,16 +115,66 @@ class CategoryEncoder:
     def names(self) -> tuple[str, ...]:
         return tuple(f"{self.column} = {label}" for label in self.labels)
 
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.column,) * len(self.shares)
+
     def encode(self, positions: Ints) -> Floats:
         """One row per position among the labels. Position -1, for unknown, gives the average row."""
         rows: Floats = self.height * np.vstack([np.eye(len(self.shares)), self.shares])
         return rows[positions]
 
-    def decode(self, block: Floats) -> pl.Series:
-        return pl.Series(self.column, self.labels).gather(block.argmax(axis=1))
+    def decode(self, block: Floats) -> list[pl.Series]:
+        if self.separator is None:
+            return [pl.Series(self.column, self.labels).gather(block.argmax(axis=1))]
+        labels = np.array(self.labels)
+        return [pl.Series(self.column, [self.separator.join(labels[row > self.height / 2]) for row in block])]
 
 
-Encoder = NumberEncoder | CategoryEncoder
+@dataclass(frozen=True)
+class AngleEncoder:
+    """A value that wraps, as a point on a circle; with a latitude, as a point on a sphere."""
+
+    column: str
+    period: float
+    lowest: float  # where the column's own cycle starts: 0 or -180
+    latitude: str | None
+    center: tuple[float, ...]  # the mean point, which a missing value takes
+    spread: float  # one for all axes, so that distances keep their proportions
+    kind: Literal["angle"] = "angle"
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return (self.column,) if self.latitude is None else (self.column, self.latitude)
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.column, *self.needs)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(f"{source} ({axis})" for source, axis in zip(self.sources, "xyz", strict=False))
+
+    def points(self, values: Values) -> Floats:
+        """Of length 1, or all NaN."""
+        angles = as_numbers(values[self.column]) * (2 * np.pi / self.period)
+        points = np.column_stack([np.cos(angles), np.sin(angles)])
+        if self.latitude is None:
+            return points
+        heights = np.where(np.isnan(angles), np.nan, np.radians(as_numbers(values[self.latitude])))
+        return np.column_stack([points * np.cos(heights)[:, None], np.sin(heights)])
+
+    def encode(self, values: Values) -> Floats:
+        return np.nan_to_num((self.points(values) - self.center) / self.spread)
+
+    def decode(self, block: Floats) -> list[pl.Series]:
+        x, y, *z = (block * self.spread + self.center).T
+        turned = (np.arctan2(y, x) * (self.period / (2 * np.pi)) - self.lowest) % self.period + self.lowest
+        heights = [pl.Series(self.latitude, np.degrees(np.arctan2(up, np.hypot(x, y)))) for up in z]
+        return [pl.Series(self.column, turned), *heights]
+
+
+Encoder = NumberEncoder | CategoryEncoder | AngleEncoder
 
 
 def as_numbers(values: pl.Series) -> Floats:
@@ -182,6 +238,20 @@ def category_positions(encoder: CategoryEncoder, values: pl.Series) -> tuple[Int
     if encoder.rare_levels is None:
         return np.where(strange, other, positions), np.zeros_like(strange)
     return positions, strange
+
+
+def encode_categories(encoder: CategoryEncoder, values: pl.Series) -> tuple[Floats, Flags]:
+    """A matrix row for each cell, and which cells hold a category that the fit never saw."""
+    if encoder.separator is None:
+        positions, unseen = category_positions(encoder, values)
+        return encoder.encode(positions), unseen
+    lists = options_in(as_labels(values), encoder.separator)
+    rows = np.repeat(np.arange(len(values)), lists.list.len().fill_null(0).to_numpy())
+    positions, strange = category_positions(encoder, lists.explode(empty_as_null=False, keep_nulls=False))
+    ticks = np.zeros((len(values), len(encoder.shares) + 1))  # position -1 falls in the last column
+    ticks[rows, positions] = 1
+    ticks[values.is_null().to_numpy(), :-1] = encoder.shares
+    return encoder.height * ticks[:, :-1], np.bincount(rows, strange, len(values)) > 0
 
 
 def _loosely(labels: pl.Series) -> pl.Series:

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from clusterlab.core.arrays import Flags
-from clusterlab.dashboard.preprocessing.column_names import loose_name, words_of
+from clusterlab.dashboard.columns.hints import loose_name, words_of
 from clusterlab.dashboard.preprocessing.distributions import Distribution
 from clusterlab.dashboard.preprocessing.encoders import as_numbers
 from clusterlab.dashboard.preprocessing.preparation import Assignment

@@ -39,6 +39,7 @@ class FittedPreparation:
     grouping: Grouping | None = None
     has_errors: bool = False  # whether the features come with `objects`
     reading_variances: tuple[float, ...] = ()  # of a single replicate, per matrix column
+    keep_hidden: bool = False
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -48,7 +49,8 @@ class FittedPreparation:
         """Matrix rows, such as centres, as numbers in the user's units, dates and likeliest categories."""
         ends = np.cumsum([len(encoder.names) for encoder in self.encoders])
         blocks = np.split(np.atleast_2d(np.asarray(rows, dtype=np.float64)), ends[:-1], axis=1)
-        return pl.DataFrame([e.decode(block) for e, block in zip(self.encoders, blocks, strict=True)])
+        pairs = zip(self.encoders, blocks, strict=True)
+        return pl.DataFrame([column for encoder, block in pairs for column in encoder.decode(block)])
 
 
 @dataclass(frozen=True, eq=False)

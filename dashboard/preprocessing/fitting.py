@@ -8,6 +8,8 @@ import polars as pl
 
 from clusterlab.core.arrays import Flags, Floats
 from clusterlab.core.scaling import center_and_spread, soft_exp, soft_log
+from clusterlab.dashboard.columns.types import MOST_OPTIONS, labels_in, type_of
+from clusterlab.dashboard.preprocessing.angles import with_angles
 from clusterlab.dashboard.preprocessing.distributions import (
     OUTLIER_SHARE,
     Distribution,
@@ -210,19 +212,29 @@ def fit_encoders(
         for name in features
         if not _counts_as_categories(profiles[name], roles[name])
     }
-    measured = [profile for profile in numbers.values() if profile.is_number and profile.n_distinct > 2]
+    measured = [
+        profile
+        for profile in numbers.values()
+        if profile.is_number and profile.n_distinct > 2 and not _is_position(profile)
+    ]
     long_tailed = set() if preparation.scale == "none" else columns_to_log(measured)
 
     def fit(name: str) -> Encoder:
         if name not in numbers:
-            return _fit_categories(name, values[name], kept, preparation)
+            return _fit_categories(profiles[name], kept, preparation)
         logged = preparation.logs.get(name, name in long_tailed)
         encoder = _fit_number(numbers[name], kept, preparation, logged=logged)
         if upper := upper_column(name, sources.get(name)):
             encoder = replace(encoder, name=f"midpoint of {name} and {upper}", upper_column=upper)
         return replace(encoder, errors=_fit_errors(encoder, sources.get(name), profiles, values, preparation))
 
-    return tuple(map(fit, features))
+    return with_angles(list(map(fit, features)), profiles, kept, preparation)
+
+
+def _is_position(profile: Distribution) -> bool:
+    """On a scale, a cycle or the globe, where a log means nothing."""
+    form = profile.column.form
+    return type_of(profile.column).encoder == "score" or bool(form.period) or form.type == "latitude"
 
 
 def _counts_as_categories(profile: Distribution, role: Assignment) -> bool:
@@ -249,7 +261,9 @@ def _fit_number(
         is_date=profile.column.kind == "date",
         two_valued=profile.n_distinct == 2,
         fences=find_fences(profile, knee)
-        if preparation.tame_extremes and preparation.scale != "none"
+        if preparation.tame_extremes
+        and preparation.scale != "none"
+        and type_of(profile.column).encoder != "score"
         else None,
         log_knee=knee,
         weight=float(preparation.weights.get(name, 1)),
@@ -278,17 +292,18 @@ def _fit_errors(
     return replace(source, typical=float(np.median(known))) if len(known) else None
 
 
-def _fit_categories(name: str, values: pl.Series, kept: Flags, preparation: Preparation) -> CategoryEncoder:
-    labels = as_labels(values.filter(kept).drop_nulls()).alias("label")
+def _fit_categories(profile: Distribution, kept: Flags, preparation: Preparation) -> CategoryEncoder:
+    name, separator = profile.column.name, profile.column.form.separator
+    cells = as_labels(profile.values.filter(kept).drop_nulls()).alias("label")
+    labels = labels_in(cells, separator)
     tally = labels.value_counts().sort("count", "label", descending=[True, False])
-    n_levels = len(tally)
-    if n_levels > MOST_LEVELS:
-        n_levels = max(1, min(MOST_LEVELS, int((tally["count"] > 1).sum())))
+    n_levels, most = len(tally), MOST_OPTIONS if separator else MOST_LEVELS
+    if n_levels > most or separator:
+        n_levels = max(1, min(most, int((tally["count"] > 1).sum())))
     counts = tally["count"].head(n_levels).to_list()
     rare = tally["label"][n_levels:]
-    shares = np.array(counts + [len(labels) - sum(counts)] * bool(len(rare) or not counts)) / max(
-        len(labels), 1
-    )
+    counts += [len(labels) - sum(counts)] * bool(len(rare) or not counts)
+    shares = np.minimum(np.array(counts) / max(len(cells), 1), 1)
     # Together the columns get the variance of one z-scored column or, unscaled, a distance of 1.
     variance = float(shares @ (1 - shares))
     standard = preparation.scale in ("zscore", "robust") and variance > 0
@@ -298,4 +313,5 @@ def _fit_categories(name: str, values: pl.Series, kept: Flags, preparation: Prep
         shares=tuple(shares.tolist()),
         rare_levels=tuple(rare) if len(tally) <= MOST_REMEMBERED else None,
         height=preparation.weights.get(name, 1) * (variance if standard else 2.0) ** -0.5,
+        separator=separator,
     )

@@ -8,10 +8,10 @@ import polars as pl
 
 from clusterlab.core.checks import count_distinct_rows
 from clusterlab.core.projection import reduce_attributes
+from clusterlab.dashboard.columns.hints import loose_name
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.preprocessing.column_names import loose_name
 from clusterlab.dashboard.preprocessing.distributions import Distribution, without_codes
-from clusterlab.dashboard.preprocessing.encoders import CategoryEncoder, Encoder, NumberEncoder
+from clusterlab.dashboard.preprocessing.encoders import AngleEncoder, CategoryEncoder, Encoder, NumberEncoder
 from clusterlab.dashboard.preprocessing.features import Features, FittedPreparation, Step
 from clusterlab.dashboard.preprocessing.fitting import error_sources, fit_encoders, upper_column
 from clusterlab.dashboard.preprocessing.preparation import Assignment, Preparation
@@ -19,6 +19,7 @@ from clusterlab.dashboard.preprocessing.replicates import grouping_in_use
 from clusterlab.dashboard.preprocessing.roles import AS_SUGGESTED, CHOSEN, study_columns
 from clusterlab.dashboard.preprocessing.steps import applying_steps, fitting_steps
 from clusterlab.dashboard.preprocessing.transform import (
+    HIDDEN_ROW,
     FlaggedCells,
     UsableRows,
     choose_rows,
@@ -71,7 +72,12 @@ def apply_preparation(fitted: FittedPreparation, table: Table) -> Features:
     local = in_terms_of(fitted, table)
     values, notes = values_for(local, table)
     rows = choose_rows(
-        table, values, [encoder.needs for encoder in local.encoders], local.gaps, local.grouping
+        table,
+        values,
+        [encoder.needs for encoder in local.encoders],
+        local.gaps,
+        local.grouping,
+        keep_hidden=local.keep_hidden,
     )
     roles = dict.fromkeys(table.columns, Assignment("describe", "Not in the first table."))
     roles |= {name: Assignment(role, "As in the first table.") for name, role in local.roles}
@@ -94,7 +100,7 @@ def _fit_and_transform(
     sources = error_sources(roles, preparation)
     grouping = grouping_in_use(table, preparation)
     needs = [(name, upper_column(name, sources.get(name)) or name) for name in names]
-    rows = choose_rows(table, values, needs, preparation.gaps, grouping)
+    rows = choose_rows(table, values, needs, preparation.gaps, grouping, keep_hidden=preparation.keep_hidden)
     n_objects = _count_objects(rows)
     encoders = fit_encoders(profiles, roles, sources, rows.kept, preparation)
     any_errors = any(isinstance(encoder, NumberEncoder) and encoder.errors for encoder in encoders)
@@ -105,6 +111,7 @@ def _fit_and_transform(
         gaps=preparation.gaps,
         grouping=grouping and replace(grouping, n_objects=n_objects),
         has_errors=preparation.use_errors and (any_errors or grouping is not None),
+        keep_hidden=preparation.keep_hidden,
     )
     features, tally = transform(fitted, table, values, rows, roles)
     if count_distinct_rows(features.matrix, enough=2) < 2:
@@ -120,6 +127,8 @@ def _count_objects(rows: UsableRows) -> int:
     n_kept = int(np.count_nonzero(rows.kept))
     if n_kept < 2:
         reason = rows.left_out.drop_nulls().mode().sort()[0]
+        if reason == HIDDEN_ROW:
+            raise UserError("Nearly all rows are hidden in the workbook. Clear its filter, or show them.")
         raise UserError(
             f"{counted(n_kept, 'row')} of {len(rows.kept):,} can be used: the others have {reason}. "
             "Impute missing values instead of leaving rows out, or choose columns that have more values."
@@ -196,6 +205,8 @@ def _match_names(names: list[str], table: Table) -> dict[str, str]:
 def _renamed(encoder: Encoder, found: dict[str, str]) -> Encoder:
     if isinstance(encoder, CategoryEncoder):
         return replace(encoder, column=found[encoder.column])
+    if isinstance(encoder, AngleEncoder):
+        return replace(encoder, column=found[encoder.column], latitude=found.get(encoder.latitude or ""))
     errors = encoder.errors
     if errors:
         errors = replace(errors, columns=tuple(found.get(name, name) for name in errors.columns))
@@ -208,14 +219,17 @@ def values_for(fitted: FittedPreparation, table: Table) -> tuple[dict[str, pl.Se
     values = {name: column.values for name, column in table.columns.items()}
     steps = []
     for encoder in fitted.encoders:
-        if not isinstance(encoder, NumberEncoder):
+        if isinstance(encoder, CategoryEncoder):
             continue
-        error_columns = [name for name in encoder.errors.columns if name in values] if encoder.errors else []
+        is_date, errors = (
+            (encoder.is_date, encoder.errors) if isinstance(encoder, NumberEncoder) else (False, None)
+        )
+        error_columns = [name for name in errors.columns if name in values] if errors else []
         for name in dict.fromkeys([*encoder.needs, *error_columns]):
             column = table.columns[name]
-            values[name] = _as_dates(column) if encoder.is_date else _as_numbers(column)
+            values[name] = _as_dates(column) if is_date else _as_numbers(column)
             if values[name].count() < column.values.count():
-                wanted = "dates" if encoder.is_date else "numbers"
+                wanted = "dates" if is_date else "numbers"
                 steps.append(_note_lost_cells(column, values[name], wanted, needed=name in encoder.needs))
     for name, codes in fitted.missing_codes:
         if values[name].dtype.is_float():

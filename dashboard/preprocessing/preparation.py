@@ -48,6 +48,7 @@ class Preparation:
     group_cut: str | None = None  # the ID is the text before the last such separator
     group_as: GroupAs = "replicates"
     sample_weight: str | None = None
+    keep_hidden: bool = False  # the rows that a workbook hides
 
 
 @dataclass(frozen=True)

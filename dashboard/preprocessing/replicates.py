@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from clusterlab.core.arrays import Floats, Ints, sample_rows
+from clusterlab.dashboard.columns.hints import loose_name
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.preprocessing.column_names import loose_name
 from clusterlab.dashboard.preprocessing.encoders import as_numbers
 from clusterlab.dashboard.preprocessing.preparation import NO_GROUPING, Grouping, Preparation
 from clusterlab.dashboard.reading.table import Column, Table

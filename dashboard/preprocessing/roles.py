@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from clusterlab.dashboard.columns.hints import NameHints, hints_of, survey_metadata, words_of
+from clusterlab.dashboard.columns.types import type_of
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.preprocessing.column_names import NameHints, hints_of, words_of
 from clusterlab.dashboard.preprocessing.distributions import Distribution, distribution_of
 from clusterlab.dashboard.preprocessing.error_pairs import are_bounds, are_two_ends, pair_errors
 from clusterlab.dashboard.preprocessing.preparation import (
@@ -26,6 +27,8 @@ CHOSEN = "Your choice."
 
 MOST_CATEGORIES = 50  # of a class or a category
 MEASUREMENT = Assignment("feature", "A measurement.")
+METADATA = Assignment("describe", "Added by the survey tool, and not an answer.")
+HIDDEN = Assignment("ignored", "Hidden in the workbook.")
 
 
 def assign_roles(table: Table, preparation: Preparation = AS_SUGGESTED) -> dict[str, Assignment]:
@@ -135,14 +138,19 @@ def _if_usable(feature: Assignment, profile: Distribution, preparation: Preparat
         return replace(feature, role="describe", reason="Its weight is 0.")
     if profile.n_distinct < 2:
         return Assignment("ignored", "Cannot be a feature: it has no two values that differ.")
-    if profile.column.kind in ("category", "text") and profile.n_distinct == profile.n_present:
+    is_text = profile.column.kind in ("category", "text") and not profile.column.form.separator
+    if is_text and profile.n_distinct == profile.n_present:
         return Assignment("identifier", "Cannot be a feature: no two rows share a value.")
     return feature
 
 
 def suggest_roles(profiles: Mapping[str, Distribution], *, has_header: bool) -> dict[str, Assignment]:
     roles = {name: _suggest(profile, first=i == 0) for i, (name, profile) in enumerate(profiles.items())}
+    roles |= {
+        name: METADATA for name in survey_metadata(profiles) if roles[name].role in ("feature", "describe")
+    }
     roles |= pair_errors(profiles)
+    roles |= {name: HIDDEN for name, profile in profiles.items() if profile.column.is_hidden}
     classes = _named_classes(profiles) if has_header else _unnamed_classes(profiles, roles)
     for name in classes:
         roles[name] = Assignment("describe", "Looks like a second set of labels.", is_code=True)
@@ -159,6 +167,7 @@ def with_some_feature(
     if any(assignment.role == "feature" for assignment in roles.values()):
         return roles
     spare = [name for name, assignment in roles.items() if assignment.role == "describe"]
+    spare = [name for name in spare if roles[name] is not METADATA] or spare
     chosen = [name for name in spare if profiles[name].column.kind != "date"] or spare
     reason = "Used because the table has no measurements."
     return roles | {name: replace(roles[name], role="feature", reason=reason) for name in chosen}
@@ -175,11 +184,15 @@ def _suggest(profile: Distribution, *, first: bool) -> Assignment:
         return Assignment("ignored", f"Mostly empty: {profile.n_present:,} of {n_rows:,} rows have a value.")
     if profile.n_distinct == 1:
         return Assignment("ignored", "The same in every row.")
+    if profile.column.is_index:
+        return Assignment("identifier", "The index of the table that was saved.")
     if kind == "date":
         return Assignment("describe", "Dates.")
     if kind != "number":
         return _suggest_for_text(profile, hints)
-    if profile.whole or profile.column.code_like:
+    if (own := type_of(profile.column)).role and profile.n_distinct > 2:
+        return Assignment(own.role, f"{own.title.capitalize()}.")
+    if (profile.whole and not profile.column.form.type) or profile.column.code_like:
         found = _as_date(profile, hints) or _as_identifier(profile, hints, first) or _as_code(profile, hints)
         if found:
             return found
@@ -191,6 +204,8 @@ def _suggest(profile: Distribution, *, first: bool) -> Assignment:
 
 
 def _suggest_for_text(profile: Distribution, hints: NameHints) -> Assignment:
+    if profile.column.form.separator:
+        return Assignment("describe", "Several ticks in a cell.")
     if profile.mostly_distinct:
         return Assignment("identifier", "Text that differs from row to row.")
     if hints.is_id and not _has_few_levels(profile):

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from clusterlab.core.scaling import Scale
-from clusterlab.dashboard.preprocessing.encoders import CategoryEncoder, NumberEncoder
+from clusterlab.dashboard.columns.types import type_of
+from clusterlab.dashboard.preprocessing.encoders import AngleEncoder, CategoryEncoder, NumberEncoder
 from clusterlab.dashboard.preprocessing.features import Features, Step
 from clusterlab.dashboard.preprocessing.preparation import ERROR_KINDS, NO_GROUPING, Preparation, Role
-from clusterlab.dashboard.preprocessing.transform import ANY_MISSING, FlaggedCells
+from clusterlab.dashboard.preprocessing.transform import ANY_MISSING, HIDDEN_ROW, FlaggedCells
 from clusterlab.dashboard.reading.table import Table
 from clusterlab.dashboard.wording import counted, in_full, joined, listed, quoted
 
@@ -24,10 +25,12 @@ def fitting_steps(
     table: Table, features: Features, tally: FlaggedCells, preparation: Preparation, reduced: list[str]
 ) -> tuple[Step, ...]:
     steps = [
-        *_columns_set_aside(features, preparation, reduced),
+        *_columns_set_aside(table, features, preparation, reduced),
         *_missing_codes(table, features, preparation),
         *_spellings(table, features),
         *_missing_values(features, preparation),
+        *_scores(table, features),
+        *_angles(table, features),
         *_conversions(features, preparation),
     ]
     if tally.clipped:
@@ -42,7 +45,7 @@ def fitting_steps(
     steps += [*_errors(features, preparation), *_grouping(features, preparation)]
     if reduced:
         kept = in_full(list(dict.fromkeys(features.sources)))
-        text = f"Kept {kept} by attribute reduction, and left out {counted(len(reduced), 'column')}."
+        text = f"Kept {kept} by attribute reduction, and left out {in_full(reduced)}."
         steps.append(Step(text, replace(preparation, reduce=False)))
     return tuple(steps)
 
@@ -58,7 +61,9 @@ def applying_steps(features: Features, tally: FlaggedCells) -> tuple[Step, ...]:
     return tuple(map(Step, texts))
 
 
-def _columns_set_aside(features: Features, preparation: Preparation, reduced: list[str]) -> Iterator[Step]:
+def _columns_set_aside(
+    table: Table, features: Features, preparation: Preparation, reduced: list[str]
+) -> Iterator[Step]:
     def with_features(names: list[str]) -> Preparation:
         as_features: dict[str, Role] = dict.fromkeys(names, "feature")
         return replace(preparation, roles={**preparation.roles, **as_features})
@@ -83,7 +88,9 @@ def _columns_set_aside(features: Features, preparation: Preparation, reduced: li
     if names := by_role.get("describe"):
         text = f"Used {in_full(names)} only to describe the clusters, and not to form them."
         yield Step(text, with_features(names))
-    if names := by_role.get("ignored"):
+    if names := [name for name in by_role.get("ignored", ()) if table.columns[name].is_hidden]:
+        yield Step(f"Set aside {in_full(names)} as hidden in the workbook.", with_features(names))
+    if names := [name for name in by_role.get("ignored", ()) if not table.columns[name].is_hidden]:
         varied = [name for name in names if features.values[name].drop_nulls().n_unique() > 1]
         yield Step(
             f"Set aside {in_full(names)} as constant or mostly empty.",
@@ -108,8 +115,12 @@ def _spellings(table: Table, features: Features) -> Iterator[Step]:
 def _missing_values(features: Features, preparation: Preparation) -> Iterator[Step]:
     if features.left_out.null_count() < len(features.left_out):
         for reason, count in features.left_out.drop_nulls().value_counts().sort("left_out").rows():
-            undo = replace(preparation, gaps="fill") if reason == ANY_MISSING else None
-            yield Step(f"Left out {counted(count, 'row')} with {reason}.", undo)
+            rows = counted(count, "row")
+            if reason == HIDDEN_ROW:
+                yield Step(f"Left out {rows} {reason}.", replace(preparation, keep_hidden=True))
+            else:
+                undo = replace(preparation, gaps="fill") if reason == ANY_MISSING else None
+                yield Step(f"Left out {rows} with {reason}.", undo)
     if count := int(np.count_nonzero(features.imputed)):
         how = "the object's other rows or " * bool(features.fitted.grouping) + "the column's median"
         if any(
@@ -117,10 +128,33 @@ def _missing_values(features: Features, preparation: Preparation) -> Iterator[St
             for e in features.fitted.encoders
         ):
             how += " (for a category, the average row)"
+        how += (
+            ", which the error-aware mixture takes as unknown and gives no weight"
+            * features.fitted.has_errors
+        )
         yield Step(
             f"Imputed the missing values of {counted(count, 'row')} with {how}.",
             replace(preparation, gaps="drop"),
         )
+
+
+def _scores(table: Table, features: Features) -> Iterator[Step]:
+    by_type: dict[str, list[str]] = {}
+    for name in dict.fromkeys(features.sources):
+        if (column := table.columns[name]).levels or column.form.type in ("duration", "hours"):
+            by_type.setdefault(type_of(column).title, []).append(name)
+    for title, names in by_type.items():
+        yield Step(f"Read {in_full(names)} as {title}.")
+
+
+def _angles(table: Table, features: Features) -> Iterator[Step]:
+    used = [table.columns[name] for name in dict.fromkeys(features.sources)]
+    place = [own.name for own in used if own.form.type in ("latitude", "longitude")]
+    if len(place) > 1 and not features.fitted.has_errors:
+        yield Step(f"Took {in_full(place)} as places on the globe, with distances in their true proportions.")
+    for encoder in features.fitted.encoders:
+        if isinstance(encoder, AngleEncoder) and not encoder.latitude:
+            yield Step(f"Took {quoted(encoder.column)} as a cycle, whose end lies next to its start.")
 
 
 def _conversions(features: Features, preparation: Preparation) -> Iterator[Step]:

@@ -8,12 +8,14 @@ import polars as pl
 
 from clusterlab.core.arrays import Flags, Floats, Ints
 from clusterlab.core.uncertain import UncertainObjects
+from clusterlab.dashboard.columns.types import in_words
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.preprocessing.encoders import (
+    AngleEncoder,
     CategoryEncoder,
     NumberEncoder,
     Values,
-    category_positions,
+    encode_categories,
     numbers_for,
     scaled_errors,
 )
@@ -26,7 +28,9 @@ from clusterlab.dashboard.wording import quoted
 # Rows that lack this share of their features would, once imputed, form a false cluster at the medians.
 TOO_EMPTY = 0.7
 ANY_MISSING = "a missing value in a feature"
+HIDDEN_ROW = "hidden in the workbook"
 REASONS = (
+    HIDDEN_ROW,
     "no value in any feature",
     "missing values in nearly all features",
     ANY_MISSING,
@@ -54,13 +58,18 @@ def choose_rows(
     features: Sequence[tuple[str, ...]],
     gaps: MissingValues,
     grouping: Grouping | None,
+    *,
+    keep_hidden: bool,
 ) -> UsableRows:
     """`features` names, for each feature, the columns that it needs."""
     n_missing = np.zeros(table.n_rows, dtype=np.int32)
     for names in features:
         if missing := [values[name].is_null().to_numpy() for name in names if values[name].has_nulls()]:
             n_missing += np.logical_or.reduce(missing)
+    is_hidden = np.zeros(table.n_rows, dtype=bool)
+    is_hidden[list(table.hidden_rows)] = not keep_hidden
     faults = [
+        is_hidden,
         n_missing == len(features),
         n_missing >= TOO_EMPTY * len(features),
         (n_missing > 0) & (gaps == "drop"),
@@ -109,9 +118,11 @@ def transform(
     tally, start = FlaggedCells({}, {}), 0
     for encoder in fitted.encoders:
         if isinstance(encoder, CategoryEncoder):
-            positions, flags = category_positions(encoder, values[encoder.column])
-            matrix[:, start : start + len(encoder.names)] = encoder.encode(positions[used])
+            block, flags = encode_categories(encoder, values[encoder.column])
+            matrix[:, start : start + len(encoder.names)] = block[used]
             _note(flags & rows.kept, encoder.column, unseen, tally.unseen)
+        elif isinstance(encoder, AngleEncoder):
+            matrix[:, start : start + len(encoder.names)] = encoder.encode(values)[used]
         else:
             scaled, flags = encoder.encode(numbers_for(encoder, values))
             matrix[:, start] = _within_reach(scaled[used], encoder.column)
@@ -126,12 +137,17 @@ def transform(
         objects = objects_with_errors(fitted, matrix, table, values, rows.kept)
     object_of_row = np.full(table.n_rows, -1)
     object_of_row[used] = np.arange(n_used) if rows.owners is None else rows.owners
+    classes = [table.columns[name] for name, own in roles.items() if own.role == "class"]
     features = Features(
         matrix=matrix,
         names=fitted.names,
-        sources=tuple(encoder.column for encoder in fitted.encoders for _ in encoder.names),
+        sources=tuple(source for encoder in fitted.encoders for source in encoder.sources),
         categorical=np.array(
-            [isinstance(e, CategoryEncoder) or e.two_valued for e in fitted.encoders for _ in e.names]
+            [
+                isinstance(e, CategoryEncoder) or (isinstance(e, NumberEncoder) and e.two_valued)
+                for e in fitted.encoders
+                for _ in e.names
+            ]
         ),
         objects=objects if fitted.has_errors else None,
         object_of_row=object_of_row,
@@ -139,7 +155,7 @@ def transform(
         imputed=rows.imputed,
         clipped=clipped,
         unseen=unseen,
-        values=values,
+        values={**values, **{own.name: in_words(own) for own in classes if own.levels}},
         roles=roles,
         steps=(),
         fitted=fitted,

@@ -1,6 +1,6 @@
 """What every format of file is turned into: a source of blocks of rows."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
@@ -24,6 +24,7 @@ class File:
     open: Opener
     keep: Callable[[Iterable[bytes]], Opener]  # stores a converted copy, in the same kind of place
     is_streamed: bool = False
+    is_unpacked: bool = False
 
     def read(self, n_bytes: int = -1) -> bytes:
         with self.open() as stream:
@@ -66,6 +67,9 @@ class Source:
     blocks: Callable[[Receipt], Iterator[Block]]
     sheets: tuple[str, ...] = ()
     is_typed: bool = False  # the form keeps rows apart from titles and totals by itself
+    hidden_lines: Sequence[int] = ()
+    hidden_columns: Collection[int] = ()
+    index_columns: Collection[int] = ()
 
 
 def stacked(columns: Mapping[int, pl.Series]) -> pl.DataFrame:

@@ -32,7 +32,7 @@ from clusterlab.dashboard.reading.values import (
     value_of,
 )
 
-_CELLS_LISTED = 20
+CELLS_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -261,7 +261,7 @@ def join_pieces(name: str, unit: str, plan: ColumnPlan, pieces: Sequence[Piece])
         errors,
         plan.code_like,
         sum(piece.bad.count() for piece in pieces if piece.bad is not None),
-        tuple(islice(_bad_cells(pieces), _CELLS_LISTED)),
+        tuple(islice(_bad_cells(pieces), CELLS_LISTED)),
     )
 
 

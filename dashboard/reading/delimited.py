@@ -49,7 +49,7 @@ def open_text(file: File, options: ReadOptions, receipt: Receipt) -> Source:
     with file.open() as stream:
         start = stream.read(START_BYTES)
         stream.seek(0)
-        encoding = find_encoding(stream, options.encoding)
+        encoding = find_encoding(stream, options)
     opener = file.keep(recode(file.open(), encoding)) if needs_recoding(start, encoding) else file.open
     return _open_utf8(opener, replace(options, encoding=encoding), receipt)
 
@@ -73,7 +73,7 @@ def _open_utf8(opener: Opener, options: ReadOptions, receipt: Receipt) -> Source
     separator = find_separator(lines[max(0, (options.header_row or 0) - 1) :], chosen)
     head = list(split_records(lines, separator))
     check_shape(0, min((len(row.cells) for row in head[-3:]), default=0))
-    layout = find_layout(head, options.header_row, receipt)
+    layout = find_layout(head, options, receipt)
     _refuse_split_numbers(lines, layout, separator)
     start = offsets[min(layout.first_line - 1, len(lines))]
     shown = {WIDE_SPACES: SPACES, NO_SEPARATOR: None}.get(separator, separator)

@@ -1,11 +1,17 @@
 """The formats of file, known by their first bytes and never by their names. A new one needs one row here."""
 
+import gzip
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import IO
 
 from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.limits import MEGABYTE, check_unpacked
 from clusterlab.dashboard.reading.blocks import SAVE_AS_TABLE, START_BYTES, File, Source
 from clusterlab.dashboard.reading.delimited import open_text
 from clusterlab.dashboard.reading.receipt import Receipt
@@ -13,6 +19,12 @@ from clusterlab.dashboard.reading.table import ReadOptions
 from clusterlab.dashboard.reading.typed import open_parquet
 from clusterlab.dashboard.reading.workbook import open_workbook
 
+OTHER_ARCHIVES = {
+    "content.xml": "an OpenDocument file. Save the table as xlsx or CSV.",
+    "xl/workbook.bin": "a binary workbook (xlsb). Save it as xlsx or CSV.",
+    "word/document.xml": "a Word document. Copy the table's cells and paste them.",
+}
+BESIDE_A_TABLE = r"(?i)/$|^__MACOSX/|(^|/)(\.|readme|licen[cs]e)"
 Open = Callable[[File, ReadOptions, Receipt], Source]
 
 
@@ -28,17 +40,20 @@ FORMATS = (
     Format("a PDF", rb"%PDF-"),
     Format("an image", rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\x00\x00"),
     Format(
-        "compressed",
-        rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a",
+        "compressed in a way that is not read",
+        rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a",
         remedy="Unpack it first.",
     ),
     Format("a SQLite database", rb"SQLite format 3"),
     Format("an SPSS file", rb"\$FL[23]@"),
     Format("a Stata file", rb"<stata_dta>"),
     Format("a binary data file", rb"ARROW1|\x93NUMPY|\x89HDF|MATLAB \d|RD[XA][23]\n"),
+    Format("zip", rb"PK\x03\x04", lambda *arguments: _open_zip(*arguments)),  # as xlsx is too
+    Format(
+        "gz", rb"\x1f\x8b", lambda file, *more: _open_packed(gzip.GzipFile(fileobj=file.open()), file, *more)
+    ),
     Format("Parquet", rb"PAR1\x15", open_parquet),
     Format("Excel", rb"\xd0\xcf\x11\xe0", partial(open_workbook, zipped=False)),
-    Format("Excel", rb"PK\x03\x04", partial(open_workbook, zipped=True)),
     Format("CSV, TSV, text", rb"", open_text),  # whatever no other format claims
 )
 READABLE = ", ".join(dict.fromkeys(entry.name for entry in reversed(FORMATS) if entry.open))
@@ -57,3 +72,40 @@ def is_readable(data: bytes) -> bool:
 
 def _format_of(start: bytes) -> Format:
     return next(entry for entry in FORMATS if re.match(entry.signature, start, re.DOTALL))
+
+
+def _open_zip(file: File, options: ReadOptions, receipt: Receipt) -> Source:
+    with _refusing_damage(), zipfile.ZipFile(file.open()) as archive:
+        names = [name for name in archive.namelist() if not re.search(BESIDE_A_TABLE, name)]
+        if "xl/workbook.xml" in names:
+            return open_workbook(file, options, receipt, zipped=True)
+        if what := next((OTHER_ARCHIVES[name] for name in names if name in OTHER_ARCHIVES), None):
+            raise UserError(f"This file is {what}")
+        if len(names) != 1:
+            raise UserError(f"This zip archive holds {len(names)} files. Unpack it, and choose one table.")
+        return _open_packed(archive.open(names[0]), file, options, receipt)
+
+
+def _open_packed(
+    stream: IO[bytes] | gzip.GzipFile, file: File, options: ReadOptions, receipt: Receipt
+) -> Source:
+    def pieces() -> Iterator[bytes]:
+        while piece := stream.read(MEGABYTE):
+            check_unpacked(stream.tell())
+            yield piece
+
+    if file.is_unpacked:
+        raise UserError("This file is an archive within an archive. Unpack it first.")
+    with _refusing_damage(), stream:
+        inner = replace(file, open=file.keep(pieces()), is_unpacked=True)
+    return open_file(inner, options, receipt)
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError):
+        raise UserError(
+            "This file is damaged, cut short or protected by a password. Save it again."
+        ) from None

@@ -5,8 +5,9 @@ from dataclasses import replace
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.reading.layout import Layout, sketch
 from clusterlab.dashboard.reading.lines import Record, look
-from clusterlab.dashboard.reading.names import is_header_of_values, is_units, with_names
+from clusterlab.dashboard.reading.names import is_header_of_values, is_units, with_grouped_names, with_names
 from clusterlab.dashboard.reading.receipt import BLANK, Receipt
+from clusterlab.dashboard.reading.table import ReadOptions
 
 _MOST_ROWS_ABOVE = 15  # of a small table of settings that stands above the real one
 _TYPES = {
@@ -24,14 +25,16 @@ _TYPES = {
 }
 
 
-def find_layout(head: list[Record], header_row: int | None, receipt: Receipt) -> Layout:
+def find_layout(head: list[Record], options: ReadOptions, receipt: Receipt) -> Layout:
     """Work out the layout from the first records of a file or sheet."""
     rows = [row for row in head if row.filled and not row.is_rule]
     if not rows:
         raise UserError("The file is empty. Choose a file that holds a table.")
     layout = sketch(rows)
     _refuse_unsplit(rows, layout)
-    header = _find_header(rows, layout)
+    header, header_row = _find_header(rows, layout), options.header_row
+    if options.edition > 1 and len(header) == 1:
+        header = _above_a_typo(rows, header[0], layout)
     if header_row is not None and header_row != (header[0].line if header else 0):
         header = _chosen_header(rows, header_row)
         layout = sketch([row for row in rows if row.line >= header_row])
@@ -42,6 +45,7 @@ def find_layout(head: list[Record], header_row: int | None, receipt: Receipt) ->
         if below and len(below[0].filled) == 1 and layout.starts_with_values and _is_title(below[0], layout):
             below.pop(0)  # the name of the index, which pandas puts on a line of its own
         layout = with_names(layout, header, below, receipt)
+        layout = layout if options.edition < 2 else with_grouped_names(layout)
         first_line = below[0].line if below else head[-1].last_line + 1
     else:
         first_line = next((row.line for row in rows if not _is_title(row, layout)), rows[0].line)
@@ -98,6 +102,13 @@ def _find_header(rows: list[Record], layout: Layout) -> list[Record]:
             break
         first -= 1
     return rows[first : last + 1]
+
+
+def _above_a_typo(rows: list[Record], found: Record, layout: Layout) -> list[Record]:
+    """A line of values and one word is the first row, and no header, if full names stand right above it."""
+    above = [row for row in rows if row.last_line == found.line - 1 and _suffices(row, layout)]
+    values, words = layout.count(found)
+    return above if above and words == 1 <= values and layout.count(above[0]) == (0, values + 1) else [found]
 
 
 def _is_title(row: Record, layout: Layout) -> bool:

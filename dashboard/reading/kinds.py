@@ -167,6 +167,7 @@ def _as_numbers(tally: Tally, decimal: Mark) -> ColumnPlan | None:
         "thousands marks": any(shape.is_doubtful and shape.mark != decimal for shape in good),
         f"the unit {unit}": unit,
         "error bars": has_errors,
+        "flags": len(units) > 1 and not unit,
     }
     described = " and ".join(trait for trait, present in traits.items() if present)
     code_like = any(shape.code for shape in good) and not marks
@@ -212,12 +213,7 @@ def _as_words(tally: Tally, cells: set[str]) -> ColumnPlan:
 
 
 def remarks_on(name: str, column: ColumnPlan, tally: Tally) -> list[str]:
-    n_numbers = tally.count(lambda shape: shape.point or shape.comma)
     if column.kind != "number":
-        if column.kind != "date" and n_numbers > tally.count(lambda shape: not shape.missing) / 2:
-            return [
-                f"{name} was read as text, since too many of its cells are not numbers of one style and unit."
-            ]
         return []
     remarks = []
     if n_bounds := tally.count(lambda shape: shape.bound and shape.fits(column.decimal)):

@@ -13,10 +13,10 @@ import chardet
 
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.limits import check_shape
+from clusterlab.dashboard.reading.table import ReadOptions
 from clusterlab.dashboard.reading.values import DATE, FULL_WIDTH, INFINITY, MISSING, NUMBER
 
-# With every encoding allowed, short Western files are taken for rarer ones.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
+_FIRST_EDITION = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
 _PIECE = 65_536
 
 _HEAD_LINES = 1000  # from which the layout is worked out, not counting comments
@@ -41,8 +41,8 @@ _COMMENT = re.compile(
 )
 
 
-def find_encoding(file: BinaryIO, chosen: str | None) -> str:
-    if chosen:
+def find_encoding(file: BinaryIO, options: ReadOptions) -> str:
+    if chosen := options.encoding:
         try:
             io.TextIOWrapper(io.BytesIO(), chosen)
         except (LookupError, ValueError):
@@ -50,21 +50,32 @@ def find_encoding(file: BinaryIO, chosen: str | None) -> str:
                 f"There is no text encoding called {chosen!r}. Try utf-8, cp1252 or utf-16."
             ) from None
         return chosen
-    encoding = chardet.detect(_evidence(file), include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    among = _FIRST_EDITION if options.edition < 2 else None
+    # Among the code pages of DOS and old Macs, a Western file's € would be taken for a Hebrew letter.
+    era = chardet.EncodingEra.MODERN_WEB
+    found = chardet.detect(
+        _evidence(file),
+        encoding_era=era,
+        include_encodings=among,
+        prefer_superset=not among,
+        compat_names=False,
+    )
+    encoding = found["encoding"]
     if not encoding:
         raise UserError("This file is not text, a workbook or Parquet. Save the table as CSV or xlsx.")
     return encoding
 
 
 def _evidence(file: BinaryIO) -> bytes:
-    """The first lines that are not plain ASCII. Thousands of digits beside them would only mislead."""
+    """The first cells that are not plain ASCII, each wording once. Digits and repeats would only mislead."""
     start = file.read(_PIECE)
     if b"\0" in start:  # UTF-16, or no text at all
         return start
     for piece in chain([start], iter(partial(file.read, _PIECE), b"")):
         if not piece.isascii():
-            lines = (piece + file.readline(_PIECE)).splitlines(keepends=True)
-            return b"".join(line for line in lines if not line.isascii())
+            cells = re.split(rb'[\r\n\t,;"]', piece + file.readline(_PIECE))
+            once = {cell.translate(None, b"0123456789"): cell for cell in cells if not cell.isascii()}
+            return b"\n".join(once.values()) + b"\n"
     return b""
 
 

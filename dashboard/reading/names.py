@@ -99,6 +99,15 @@ def with_names(layout: Layout, header: list[Record], below: list[Record], receip
     )
 
 
+def with_grouped_names(layout: Layout) -> Layout:
+    """A survey tool writes a question once, over the first of its items. Two or more blanks follow it."""
+    names = list(layout.names)
+    for run in re.finditer("n_{2,}", "".join("n" if name else "_" for name in names[: layout.n_used])):
+        if len(question := names[run.start()].split()) >= 4:
+            names[run.start() : run.end()] = [f"{' '.join(question)} [{n + 1}]" for n in range(len(run[0]))]
+    return replace(layout, names=tuple(names))
+
+
 def _bare_unit(cell: str) -> str:
     unit = re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell)
     return "" if look(unit) == "missing" else unit

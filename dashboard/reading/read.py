@@ -19,7 +19,6 @@ import polars as pl
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.limits import check_bytes, check_shape
 from clusterlab.dashboard.reading.blocks import Block, File, Source
-from clusterlab.dashboard.reading.body import BLOCK_BYTES
 from clusterlab.dashboard.reading.columns import Census, Plan, convert, join_pieces
 from clusterlab.dashboard.reading.formats import open_file
 from clusterlab.dashboard.reading.names import unique_names
@@ -28,24 +27,11 @@ from clusterlab.dashboard.reading.table import Column, ReadOptions, Table
 from clusterlab.dashboard.reading.totals import tidy_blocks
 from clusterlab.dashboard.reading.typed import frame_source
 
+WHOLE_CELLS = 1_000_000  # a streamed file of no more is one part
 
-def read_table(data: bytes, name: str, options: ReadOptions = ReadOptions()) -> Table:  # noqa: B008
-    """Read delimited text, a workbook or Parquet.
 
-    Parameters
-    ----------
-    data : the file's bytes, from which its format is known.
-    name : only a label.
-    options : overrides of what would otherwise be worked out from the file.
-
-    Returns
-    -------
-    The columns' values, every cell as typed, and the receipt of how they were read.
-
-    Raises
-    ------
-    UserError : if the file is no table, is past a limit, or can be read in two ways.
-    """
+def read_file(data: bytes, name: str, options: ReadOptions = ReadOptions()) -> Table:  # noqa: B008
+    """`name` is only a label."""
     check_bytes(len(data))
     file = File(partial(io.BytesIO, data), lambda pieces: partial(io.BytesIO, b"".join(pieces)))
     receipt = Receipt()
@@ -79,16 +65,20 @@ class Reading:
     plan: Plan
     names: dict[int, str]  # of the columns that are kept, by position
     receipt: Receipt
+    n_rows: int
 
     def table(self, name: str, blocks: Sequence[Block]) -> Table:
         plan, layout = self.plan, self.source.layout
         pieces = [convert(block, plan.columns) for block in blocks]
         columns = {
-            column: join_pieces(
-                column, layout.units[index], plan.columns[index], [row[index] for row in pieces]
+            column: replace(
+                join_pieces(column, layout.units[index], plan.columns[index], [row[index] for row in pieces]),
+                is_hidden=index in self.source.hidden_columns,
+                is_index=index in self.source.index_columns,
             )
             for index, column in self.names.items()
         }
+        is_hidden = pl.concat([block.lines for block in blocks]).is_in(self.source.hidden_lines)
         return Table(
             name,
             sum(block.height for block in blocks),
@@ -98,6 +88,7 @@ class Reading:
             self.source.sheets,
             self.receipt.runs(),
             self.receipt.notes() + plan.notes,
+            tuple(is_hidden.arg_true()),
         )
 
 
@@ -116,7 +107,7 @@ def _decide(source: Source, blocks: Iterable[Block], receipt: Receipt) -> Readin
     kept = range(used[0], used[-1] + 1)
     names = dict(zip(kept, unique_names([layout.names[index] for index in kept]), strict=True))
     plan = census.decide([names.get(index, "") for index in range(layout.width)], source.options)
-    return Reading(source, plan, names, receipt)
+    return Reading(source, plan, names, receipt, n_rows)
 
 
 def _typed(block: Block, plan: Plan) -> Callable[[], pl.DataFrame]:
@@ -149,7 +140,7 @@ def read_in_parts(path: Path, options: ReadOptions = ReadOptions()) -> Iterator[
         raise UserError(f"{path} cannot be read: {error.strerror}. Check its name and permissions.") from None
     reading = _decide(source, tidy_blocks(source, receipt), receipt)
     blocks = tidy_blocks(source, Receipt())
-    if not source.is_typed and path.stat().st_size <= BLOCK_BYTES:
+    if not source.is_typed and reading.n_rows * source.layout.width <= WHOLE_CELLS:
         yield reading.table(path.name, list(blocks))
     else:
         for block in blocks:

@@ -65,8 +65,13 @@ def receipt(table: Table, *, quoting: bool = True) -> list[str]:
     lines += [_set_aside(part, quoting) for part in table.set_aside[:MOST_LINES]]
     if len(table.set_aside) > MOST_LINES:
         lines.append(f"Set aside {len(table.set_aside) - MOST_LINES:,} more runs of lines.")
-    lines += table.notes if quoting else ()
-    return lines + [_not_understood(c, quoting) for c in table.columns.values() if c.n_not_understood]
+    return lines + doubts(table, quoting=quoting)
+
+
+def doubts(table: Table, *, quoting: bool = True) -> list[str]:
+    """What may have been read wrongly, or was not read."""
+    unread = [_not_understood(own, quoting) for own in table.columns.values() if own.n_not_understood]
+    return [*(table.notes if quoting else ()), *unread]
 
 
 def _overview(table: Table) -> str:

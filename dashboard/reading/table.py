@@ -1,7 +1,7 @@
 """A table as it was read: the original cells, their values, and how they were understood."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import polars as pl
@@ -9,6 +9,21 @@ import polars as pl
 from clusterlab.dashboard.errors import UserError
 
 Kind = Literal["number", "category", "date", "text", "empty"]
+
+
+EDITION = 2
+
+
+@dataclass(frozen=True)
+class Form:
+    """How one column is written. What is left out is worked out from its cells."""
+
+    type: str | None = None  # a key of the table of column types
+    decimal: Literal[".", ","] | None = None
+    order: tuple[str, ...] = ()  # of its categories, from the lowest
+    period: float | None = None  # after which its values start again; 0 if they do not
+    scale: tuple[float, ...] = ()  # the strengths of the worded answers that are numbered 1, 2, 3
+    separator: str | None = None  # between several ticks
 
 
 @dataclass(frozen=True)
@@ -21,6 +36,8 @@ class ReadOptions:
     header_row: int | None = None  # the header's line, from 1; 0 if there is none
     sheet: str | None = None
     day_first: bool | None = None  # whether 01/02/2024 is in February
+    forms: Mapping[str, Form] = field(default_factory=dict)  # by column
+    edition: int = EDITION  # of the rules: 1 for analyses of release 0.1.0, which must score as they did
 
 
 class NeedsChoice(UserError):
@@ -43,6 +60,10 @@ class Column:
     code_like: bool = False  # digits with leading zeros, or more of them than a float keeps
     n_not_understood: int = 0  # cells that became missing although they were not blank
     not_understood: tuple[tuple[int, str], ...] = ()  # the first of them, as (row from 0, text)
+    form: Form = field(default_factory=Form)
+    levels: tuple[tuple[float, str], ...] = ()  # if its numbers stand for words, each with its word
+    is_hidden: bool = False  # in its workbook
+    is_index: bool = False  # of the DataFrame that was saved as Parquet
 
 
 @dataclass(frozen=True)
@@ -65,3 +86,4 @@ class Table:
     sheets: tuple[str, ...] = ()
     set_aside: tuple[SetAside, ...] = ()
     notes: tuple[str, ...] = ()
+    hidden_rows: tuple[int, ...] = ()  # from 0

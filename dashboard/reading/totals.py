@@ -93,6 +93,7 @@ class Totals:
 
     def __init__(self, layout: Layout, options: ReadOptions, receipt: Receipt) -> None:
         self._layout, self._receipt, self._decimal = layout, receipt, options.decimal
+        self._edition = options.edition
         self._columns = [index for index, values in enumerate(layout.holds_values) if values][:_COLUMNS_ADDED]
         # The columns that may hold a label: the first few, and the first few of words.
         of_words = [index for index in layout.usually_filled if not layout.holds_values[index]]
@@ -117,6 +118,8 @@ class Totals:
             found += foot
         if block.is_last and block.height - 1 not in labels and not foot and self._is_sum(block, values):
             found.append(block.height - 1)
+        if block.is_last and self._edition > 1:
+            found += self._summing_up(block, values, found)
         self._report(block, labels, set(found))
         return found
 
@@ -201,6 +204,30 @@ class Totals:
             return bool(telling.any())
         # Small whole numbers add up by chance.
         return bool(telling.sum() >= 2 and (telling & ((np.abs(last) > 20) | (last % 1 > 0))).any())
+
+    def _summing_up(self, block: Block, values: Floats, found: list[int]) -> list[int]:
+        """The last few rows, under any label, if each is the sum or the mean of the rows above them."""
+        for start in range(max(3, len(values) - 3), len(values)):
+            tail, above = (
+                values[start:],
+                np.delete(values[:start], [row for row in found if row < start], axis=0),
+            )
+            counted = [row for row in range(start, len(values)) if row not in found]
+            sums, n_rows = self._sums - np.nansum(values[counted], axis=0), self._n_rows - len(counted)
+            n_present = np.maximum(n_rows * np.isfinite(above).mean(axis=0), 1) if len(above) else 1
+            half_digit = 0.5001 / 10 ** sum(tail.round(places) != tail for places in range(9))
+            spreads = np.nan_to_num(above - sums / n_present).std(axis=0) + 1e-300 if len(above) else 1e-300
+            # Every number must agree to its last digit, and be unlikely to by chance.
+            agrees = [np.isnan(tail) | (np.abs(tail - own) <= half_digit) for own in (sums, sums / n_present)]
+            chance = np.where(np.isnan(tail), 1, np.minimum(1, half_digit / spreads)).prod(axis=1)
+            is_sum = agrees[0].all(axis=1) & (
+                np.nan_to_num(np.abs(tail)) > np.nan_to_num(np.abs(above)).max(axis=0, initial=20)
+            ).any(axis=1)
+            is_labelled = len(self._layout.usually_filled) > sum(self._layout.holds_values) or is_sum.any()
+            is_mean = agrees[1].all(axis=1) & (chance < (0.05 if is_sum.any() else 1e-3)) & is_labelled
+            if n_rows > 3 and (is_sum | is_mean | np.isin(range(start, len(values)), found)).all():
+                return counted
+        return []
 
     def _has_blank_word(self, block: Block) -> bool:
         words = (block.text[i] for i in self._layout.usually_filled if i not in block.numbers)

@@ -33,7 +33,7 @@ def _refusing_damage() -> Iterator[None]:
         pl.exceptions.PolarsError,
         pl.exceptions.PanicException,
         OSError,
-        UnicodeError,
+        ValueError,
     ):
         raise UserError("This Parquet file is damaged or cut short. Save or download it again.") from None
 
@@ -62,8 +62,10 @@ def open_parquet(file: File, options: ReadOptions, receipt: Receipt) -> Source:
     if not file.is_streamed:
         check_parquet_size(file.read())
     with _refusing_damage(), file.open() as stream:
-        names = tuple(clean_name(name) for name in pq.read_schema(stream).names)
-    return _source(names, partial(_batches, file.open, len(names)), options)
+        schema = pq.read_schema(stream)
+        index = (schema.pandas_metadata or {}).get("index_columns", [])
+    source = _source(tuple(map(clean_name, schema.names)), partial(_batches, file.open, len(schema)), options)
+    return replace(source, index_columns=[place for place, name in enumerate(schema.names) if name in index])
 
 
 def frame_source(frame: pl.DataFrame, options: ReadOptions) -> Source:

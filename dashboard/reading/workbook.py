@@ -5,12 +5,16 @@ import posixpath
 import re
 import zipfile
 import zlib
+from collections import defaultdict
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import partial
 from xml.etree import ElementTree
 
 import fastexcel
+import numpy as np
 import polars as pl
+import xlrd
 
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.limits import check_bytes, check_shape, check_unpacked, current_limits, variable_for
@@ -24,7 +28,9 @@ from clusterlab.dashboard.reading.table import ReadOptions
 _CELL = r"<(?:\w+:)?c(?:\s[^>]*[^/>])?>"  # one that is not empty
 _ADDRESS = r"""\sr=["'](?<letters>[A-Za-z]+)(?<row>\d+)"""
 _UNCALCULATED = r"</f>(?:<v ?/>|<v></v>)?</c>"
-_BUILT_IN_PERCENT = ("9", "10")
+_BUILT_IN = {"9": "0%", "10": "0%", **dict.fromkeys(["20", "21", "45", "46", "47"], "h:mm")}
+_MERGED = r"""<(?:\w+:)?mergeCell\s[^>]*?ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)"""
+_HIDDEN = r"""<(?:\w+:)?(?:row|col)\s[^>]*hidden=["'](?:1|true)[^>]*"""
 _LITERALS = r'"[^"]*"|\\.|\[[^]]*]'  # in a number format, a % inside these does not multiply
 
 _END_ROWS = 200  # looked at for the header and for the footer
@@ -41,24 +47,46 @@ class Extent:
     last_column: int = 0
     n_uncalculated: int = 0
     is_hidden: bool = False
-    percentages: tuple[pl.DataFrame, ...] = ()  # the places of the cells that are shown with a % sign
+    styled: tuple[pl.DataFrame, ...] = ()  # the `row` and `column` of cells `shown` as "%" or as a "time"
+    merged: tuple[tuple[int, int, int], ...] = ()  # the column, first row and last row of each, from 0
+    hidden_rows: tuple[int, ...] = ()
+    hidden_columns: tuple[int, ...] = ()
 
 
 def measure_xls(data: bytes) -> dict[str, Extent]:
     """The old format holds at most 65,536 rows of 256 columns, so its sheets can be loaded to be measured."""
-    book, extents = fastexcel.read_excel(data), {}
-    for name in book.sheet_names:
-        sheet = book.load_sheet(name, header_row=None, dtypes="float")
-        n_numbers = sum(column.count() for column in sheet.to_polars())
-        is_hidden = sheet.visible != "visible"
-        extents[name] = Extent(sheet.height * sheet.width, n_numbers, sheet.height, sheet.width, 0, is_hidden)
+    book, extents = (
+        xlrd.open_workbook(file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()),
+        {},
+    )
+    codes = {key: own.format_str or "" for key, own in book.format_map.items()}
+    styles = [_shown_as(codes.get(style.format_key, "")) for style in book.xf_list]
+    for sheet in book.sheets():
+        cells = [
+            (row, column, cell)
+            for row, own in enumerate(sheet.get_rows())
+            for column, cell in enumerate(own)
+            if cell.value != ""
+        ]
+        styled = [
+            (row, column, styles[cell.xf_index]) for row, column, cell in cells if styles[cell.xf_index]
+        ]
+        extents[sheet.name] = Extent(
+            len(cells),
+            sum(cell.ctype == xlrd.XL_CELL_NUMBER for _, _, cell in cells),
+            sheet.nrows,
+            sheet.ncols,
+            is_hidden=bool(sheet.visibility),
+            styled=(pl.DataFrame(styled, ["row", "column", "shown"], orient="row"),) if styled else (),
+            merged=tuple((column, top, end - 1) for top, end, column, _ in sheet.merged_cells),
+            hidden_rows=tuple(row for row, own in sheet.rowinfo_map.items() if own.hidden),
+            hidden_columns=tuple(column for column, own in sheet.colinfo_map.items() if own.hidden),
+        )
     return extents
 
 
 def measure_xlsx(data: bytes) -> dict[str, Extent]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
-            raise UserError(f"This file is {_what_archive(archive.namelist())}")
         check_unpacked(sum(member.file_size for member in archive.infolist()))
         if archive.testzip():  # also catches a member that is larger than it says
             raise zipfile.BadZipFile
@@ -67,28 +95,17 @@ def measure_xlsx(data: bytes) -> dict[str, Extent]:
             link.get("Id"): posixpath.normpath(posixpath.join("/xl", link.attrib["Target"]))[1:]
             for link in links
         }
-        extents, percent_styles = {}, _percent_styles(archive)
+        extents, styles = {}, _styles(archive)
         for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind("{*}sheets/{*}sheet"):
             link = next((value for key, value in sheet.attrib.items() if key.endswith("}id")), None)
-            extent = _measure_sheet(archive, paths[link], percent_styles)
+            extent = _measure_sheet(archive, paths[link], styles)
             extents[sheet.attrib["name"]] = replace(
                 extent, is_hidden=sheet.get("state", "visible") != "visible"
             )
         return extents
 
 
-def _what_archive(members: list[str]) -> str:
-    kinds = {
-        "content.xml": "an OpenDocument file. Save the table as xlsx or CSV.",
-        "xl/workbook.bin": "a binary workbook (xlsb). Save it as xlsx or CSV.",
-        "word/document.xml": "a Word document. Copy the table's cells and paste them.",
-    }
-    return next(
-        (what for member, what in kinds.items() if member in members), "a zip archive. Unpack it first."
-    )
-
-
-def _measure_sheet(archive: zipfile.ZipFile, path: str, percent_styles: list[str]) -> Extent:
+def _measure_sheet(archive: zipfile.ZipFile, path: str, styles: dict[str, str]) -> Extent:
     extent, carried = Extent(), b""
     with archive.open(path) as file:
         while piece := file.read(4_000_000):
@@ -96,14 +113,31 @@ def _measure_sheet(archive: zipfile.ZipFile, path: str, percent_styles: list[str
             xml, carried = pl.Series([whole.decode(errors="replace")]), bracket + rest[-10_000:]
             tags = xml.str.extract_all(_CELL).explode().drop_nulls()
             places = _places(tags)
-            percent = tags.filter(tags.str.extract(r"""\ss=["'](\d+)""").is_in(percent_styles))
+            shown = tags.str.extract(r"""\ss=["'](\d+)""").replace_strict(
+                styles, default=None, return_dtype=pl.String
+            )
+            styled = places.with_columns(shown=shown).drop_nulls()
+            merged = (
+                [(_column_number(c) - 1, int(a) - 1, int(b) - 1) for c, a, b in re.findall(_MERGED, xml[0])]
+                if b"mergeCell" in whole
+                else []
+            )
+            hidden = [
+                dict(re.findall(r"""(\w+)=["'](\d+)""", tag)) for tag in xml.str.extract_all(_HIDDEN)[0]
+            ]
+            spans = [
+                range(int(own["min"]) - 1, min(int(own["max"]), 16_384)) for own in hidden if "min" in own
+            ]
             extent = Extent(
                 extent.n_cells + len(tags),
                 extent.n_numbers + int((~tags.str.contains(r"""\st=["'][^n]""")).sum()),
-                max([extent.last_row, *(places["row"] + 1).top_k(1)]),
-                max([extent.last_column, *places["column"].top_k(1) + 1]),
+                max([extent.last_row, *(places["row"].drop_nulls() + 1).top_k(1)]),
+                max([extent.last_column, *places["column"].drop_nulls().top_k(1) + 1]),
                 extent.n_uncalculated + xml.str.count_matches(_UNCALCULATED).item(),
-                percentages=(*extent.percentages, _places(percent)) if len(percent) else extent.percentages,
+                styled=(*extent.styled, styled) if len(styled) else extent.styled,
+                merged=(*extent.merged, *merged),
+                hidden_rows=(*extent.hidden_rows, *(int(own["r"]) - 1 for own in hidden if "r" in own)),
+                hidden_columns=tuple(set(extent.hidden_columns).union(*spans)),
             )
     return extent
 
@@ -114,23 +148,37 @@ def _column_number(letters: str) -> int:
     )
 
 
-def _percent_styles(archive: zipfile.ZipFile) -> list[str]:
-    """The numbers of the cell styles that show 0.12 as 12%."""
+def _shown_as(code: str) -> str | None:
+    """Whether a number format shows 0.12 as 12%, or as a time without a date."""
+    bare = re.sub(_LITERALS, "", re.sub(r"(?i)\[([hms]+)]", r"\1", code)).lower()
+    return (
+        "%"
+        if "%" in bare
+        else "time"
+        if re.search("[hm]:[ms]", bare) and not re.search("[dy]", bare)
+        else None
+    )
+
+
+def _styles(archive: zipfile.ZipFile) -> dict[str, str]:
     if "xl/styles.xml" not in archive.namelist():
-        return []
+        return {}
     styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
-    formats = set(_BUILT_IN_PERCENT)
-    for custom in styles.iterfind("{*}numFmts/{*}numFmt"):
-        if "%" in re.sub(_LITERALS, "", custom.get("formatCode", "")):
-            formats.add(custom.get("numFmtId", ""))
-    cell_styles = styles.iterfind("{*}cellXfs/{*}xf")
-    return [str(index) for index, style in enumerate(cell_styles) if style.get("numFmtId") in formats]
+    codes = _BUILT_IN | {
+        own.get("numFmtId", ""): own.get("formatCode", "") for own in styles.iterfind("{*}numFmts/{*}numFmt")
+    }
+    shown = [_shown_as(codes.get(own.get("numFmtId", ""), "")) for own in styles.iterfind("{*}cellXfs/{*}xf")]
+    return {str(index): own for index, own in enumerate(shown) if own}
 
 
 def _places(tags: pl.Series) -> pl.DataFrame:
     """The row and the column of each cell, from 0."""
-    letters, rows = tags.str.extract_groups(_ADDRESS).struct.unnest().drop_nulls()
-    columns = letters.replace_strict({name: _column_number(name) for name in letters.unique()})
+    letters, rows = tags.str.extract_groups(_ADDRESS).struct.unnest()
+    columns = letters.replace_strict(
+        {name: _column_number(name) for name in letters.drop_nulls().unique()},
+        default=None,
+        return_dtype=pl.Int64,
+    )
     return pl.DataFrame({"row": rows.cast(pl.Int64) - 1, "column": columns.cast(pl.Int64) - 1})
 
 
@@ -140,8 +188,11 @@ def open_workbook(file: File, options: ReadOptions, receipt: Receipt, *, zipped:
     try:
         extents = measure_xlsx(data) if zipped else measure_xls(data)
         sheet = _choose_sheet(extents, options.sheet, receipt)
-        _check_extent(sheet, extents[sheet])
-        typed, numbers = _load(data, sheet, extents[sheet])
+        _check_extent(sheet, extent := extents[sheet])
+        if options.edition < 2:
+            percent = [own.filter(shown="%") for own in extent.styled if zipped]
+            extent = replace(extent, styled=tuple(percent), merged=(), hidden_rows=(), hidden_columns=())
+        typed, numbers, left = _load(data, sheet, extent)
     except (
         fastexcel.FastExcelError,
         zipfile.BadZipFile,
@@ -150,6 +201,9 @@ def open_workbook(file: File, options: ReadOptions, receipt: Receipt, *, zipped:
         KeyError,
         EOFError,
         RuntimeError,
+        xlrd.XLRDError,
+        xlrd.compdoc.CompDocError,
+        IndexError,
         pl.exceptions.PolarsError,
     ):
         raise UserError(
@@ -164,13 +218,21 @@ def open_workbook(file: File, options: ReadOptions, receipt: Receipt, *, zipped:
     filled = typed.select(pl.any_horizontal(pl.all().is_not_null())).to_series().arg_true()
     first, last = (filled[0], filled[-1] + 1) if len(filled) else (0, 0)
     head_end = min(last, max(first, options.header_row or 0) + _END_ROWS)
-    layout = find_layout(_records(typed, first, head_end), options.header_row, receipt)
+    layout = find_layout(_records(typed, first, head_end), options, receipt)
     start = min(layout.first_line - 1, last)
     tail_start = max(start, last - _END_ROWS)
     end = tail_start + len(without_footer(_records(typed, tail_start, last), layout, receipt))
-    block = _block(typed[start:end], numbers[start:end], start + 1)
+    merged = [(column - left, top, bottom) for column, top, bottom in extent.merged if start <= top < bottom]
+    block = _block(_unmerged(typed, merged)[start:end], _unmerged(numbers, merged)[start:end], start + 1)
     options = replace(options, encoding=None, separator=None, header_row=layout.header_line, sheet=sheet)
-    return Source(layout, options, lambda _: iter([block]), tuple(extents))
+    return Source(
+        layout,
+        options,
+        lambda _: iter([block]),
+        tuple(extents),
+        hidden_lines=[row + 1 for row in extent.hidden_rows],
+        hidden_columns={column - left for column in extent.hidden_columns},
+    )
 
 
 def _records(typed: pl.DataFrame, start: int, end: int) -> list[Record]:
@@ -189,8 +251,8 @@ def _block(typed: pl.DataFrame, numbers: pl.DataFrame, first_line: int) -> Block
     return Block(lines, text, lambda: typed, stored, is_last=True)
 
 
-def _load(data: bytes, sheet: str, extent: Extent) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Every cell as text, and the cells that are stored as numbers.
+def _load(data: bytes, sheet: str, extent: Extent) -> tuple[pl.DataFrame, pl.DataFrame, int]:
+    """Every cell as text, the cells that are stored as numbers, and the sheet's column that comes first.
 
     The library rounds numbers when it gives them as text (1e-12 becomes 0), so they are loaded apart.
     """
@@ -208,18 +270,40 @@ def _load(data: bytes, sheet: str, extent: Extent) -> tuple[pl.DataFrame, pl.Dat
         value=pl.when(pl.col("stored").is_not_null() & ~text.is_in(["true", "false"])).then(value)
     )
     shown = text.str.replace(r"^1899-12-31 (\d\d:)", "$1").str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
-    sign = pl.lit("")
-    if extent.percentages:  # 12% is 12, as it is in the same table saved as CSV
-        rows, columns = pl.concat(extent.percentages)
-        places = (columns - loaded.available_columns()[0].absolute_index) * words.height + rows
-        is_percent = pl.int_range(pl.len()).is_in(places.filter(rows < words.height).implode())
+    sign, left = pl.lit(""), loaded.available_columns()[0].absolute_index
+    if extent.styled:
+        styled = pl.concat(extent.styled).filter(pl.col("row") < words.height)
+        is_percent, is_time = (
+            pl.int_range(pl.len()).is_in(((own["column"] - left) * words.height + own["row"]).implode())
+            for own in (styled.filter(shown="%"), styled.filter(shown="time"))
+        )
+        # 12% is 12, as it is in the same table saved as CSV.
         cells = cells.with_columns(
             pl.when(is_percent).then((value * 100).round_sig_figs(15)).otherwise(value)
         )
         sign = pl.when(is_percent).then(pl.lit("%")).otherwise(sign)
+        shown = pl.coalesce(pl.when(is_time).then(_elapsed(text)), shown)
     cells = cells.with_columns(text=pl.coalesce(value.cast(pl.String).str.strip_suffix(".0") + sign, shown))
     parts = list(cells.iter_slices(words.height))
-    return by_position(part["text"] for part in parts), by_position(part["value"] for part in parts)
+    return by_position(part["text"] for part in parts), by_position(part["value"] for part in parts), left
+
+
+def _elapsed(text: pl.Expr) -> pl.Expr:
+    """The library gives 33:20:50 as a moment in 1900, or in 1904. Excel counts a 29 February 1900."""
+    day, clock = text.str.slice(0, 10).str.to_date("%Y-%m-%d", strict=False), text.str.slice(11)
+    start = pl.when(day.dt.year() == 1904).then(date(1904, 1, 1)).otherwise(date(1899, 12, 31))
+    days = (day - start).dt.total_days() + day.is_between(date(1900, 3, 1), date(1903, 12, 31))
+    hours = 24 * days + clock.str.slice(0, 2).cast(pl.Int64, strict=False)
+    return pl.when(day.dt.year() <= 1904).then(hours.cast(pl.String).str.zfill(2) + clock.str.slice(2))
+
+
+def _unmerged(cells: pl.DataFrame, merged: list[tuple[int, int, int]]) -> pl.DataFrame:
+    """A cell that is merged down over several rows holds for each."""
+    sources: dict[int, np.ndarray] = defaultdict(lambda: np.arange(cells.height))
+    for column, top, bottom in merged:
+        if 0 <= column < cells.width:
+            sources[column][top : bottom + 1] = top
+    return cells.with_columns(cells.to_series(column).gather(rows) for column, rows in sources.items())
 
 
 def _choose_sheet(extents: dict[str, Extent], chosen: str | None, receipt: Receipt) -> str:

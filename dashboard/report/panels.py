@@ -23,7 +23,6 @@ from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.charts import bars, curves, maps
 from clusterlab.dashboard.charts.row_maps import MOST_DOTS, analysis_map
 from clusterlab.dashboard.scoring.cells import LEAST_ROWS
-from clusterlab.dashboard.wording import number
 
 MOST_COLUMNS = 20
 MOST_SPOKES = 10
@@ -106,7 +105,7 @@ def _heat_map(summary: Summary) -> Content | None:
         [profile.column for profile in columns],
         summary.numbered_names[:shown],
         np.array([profile.contrasts[:shown] for profile in columns]),
-        [[number(mean, step=profile.spread) for mean in profile.means[:shown]] for profile in columns],
+        [[profile.shown(mean, profile.spread) for mean in profile.means[:shown]] for profile in columns],
     )
     return Content(figure, note="Orange is above the whole table's mean and blue is below it.")
 
@@ -121,7 +120,7 @@ def _means(summary: Summary) -> Content:
         names = ["Column", *summary.numbered_names, "All rows"]
         return pl.DataFrame(rows, names, orient="row", infer_schema_length=None)
 
-    shown = table(lambda mean, own: number(mean, step=own.spread / 10))
+    shown = table(lambda mean, own: own.shown(mean, own.spread / 10))
     return Content(table=shown, download=partial(table, lambda mean, _: mean))
 
 
@@ -148,7 +147,9 @@ def _column(summary: Summary, profile: Profile) -> Content:
         )
     if not isinstance(summary, Analysis):
         figures = {"Median": profile.medians, "Mean": profile.means}
-        texts = {title: [number(x, step=profile.spread / 10) for x in own] for title, own in figures.items()}
+        texts = {
+            title: [profile.shown(x, profile.spread / 10) for x in own] for title, own in figures.items()
+        }
         return Content(table=pl.DataFrame({"Cluster": summary.numbered_names, **texts}))
     spread = quantiles(summary.features.values[profile.column], summary.row_labels, len(summary.sizes))
     long_tailed = bool(np.nanmin(spread, initial=np.inf) > 0 and profile.mean > 1.5 * profile.median)

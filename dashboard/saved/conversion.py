@@ -29,11 +29,17 @@ from clusterlab.dashboard.analysis.verdict import REASONS, Verdict
 from clusterlab.dashboard.analysis.views import Bubbles
 from clusterlab.dashboard.analysis.workspace import Workspace, matrix_key
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.preprocessing.encoders import CategoryEncoder, ErrorSource, Fences, NumberEncoder
+from clusterlab.dashboard.preprocessing.encoders import (
+    AngleEncoder,
+    CategoryEncoder,
+    ErrorSource,
+    Fences,
+    NumberEncoder,
+)
 from clusterlab.dashboard.preprocessing.features import FittedPreparation, Step
 from clusterlab.dashboard.preprocessing.pipeline import apply_preparation
 from clusterlab.dashboard.preprocessing.preparation import Assignment, Grouping, Preparation
-from clusterlab.dashboard.reading.table import Column, ReadOptions, SetAside, Table
+from clusterlab.dashboard.reading.table import Column, Form, ReadOptions, SetAside, Table
 from clusterlab.dashboard.saved import schema
 from clusterlab.dashboard.saved.migrations import read_as_version_1
 from clusterlab.dashboard.scoring.model import Model, Reach
@@ -42,10 +48,10 @@ from clusterlab.dashboard.scoring.model import Model, Reach
 CLASSES = {
     getattr(schema, f"Saved{own.__name__}"): own
     for own in (
-        *(ReadOptions, Preparation, Recipe, Assignment, Step, SetAside, Alternative, Classes),
+        *(Form, ReadOptions, Preparation, Recipe, Assignment, Step, SetAside, Alternative, Classes),
         *(Model, Reach, FittedPreparation, NumberEncoder, CategoryEncoder, Fences, ErrorSource, Grouping),
         *(NearestCenter, FuzzyRule, ExpectedFuzzyRule, Gaussians, ErrorMixture, NearestRow),
-        *(Projected, Clipped, Warped),
+        *(AngleEncoder, Projected, Clipped, Warped),
         *(Verdict, Card, RuleOfThumb, NumberProfile, CategoryProfile, Bubbles),
     )
 }
@@ -148,7 +154,7 @@ def _stored_table(table: Table) -> dict[str, Any]:
     frames = {"cells": typed, "values": values, "errors": errors}
     return {
         **{name: pl.DataFrame(columns) if columns else None for name, columns in frames.items()},
-        **{name: getattr(table, name) for name in ("options", "sheets", "set_aside", "notes")},
+        **{name: getattr(table, name) for name in ("options", "sheets", "set_aside", "notes", "hidden_rows")},
         "columns": tuple(table.columns.values()),
     }
 
@@ -163,6 +169,7 @@ def _table(saved: schema.SavedTable, name: str) -> Table:
         columns[column.name] = live(column, Column, values=own, errors=spread)
         typed.append(cells.alias(column.name))
     frame = pl.DataFrame(typed)
+    _require(row < frame.height for row in saved.hidden_rows)
     table: Table = live(saved, Table, name=name, n_rows=frame.height, columns=columns, cells=lambda: frame)
     return table
 
@@ -193,7 +200,8 @@ def _model_fits(model: Model, k: int) -> Iterator[bool]:
     yield reach.scales.shape == (width,) and reach.centers.shape == (*reach.radii.shape, width)
     yield len(fitted.reading_variances) in (0, width)
     for encoder in fitted.encoders:
-        yield isinstance(encoder, NumberEncoder) or len(encoder.shares) - len(encoder.levels) in (0, 1)
+        yield not isinstance(encoder, CategoryEncoder) or len(encoder.shares) - len(encoder.levels) in (0, 1)
+        yield not isinstance(encoder, AngleEncoder) or len(encoder.center) == len(encoder.names)
     # A rule that widened its rows could take far more memory than its file does.
     yield all(max(array.shape[1:], default=0) <= max(width, k) for array in _arrays(model.rule))
     yield not any(np.isnan(array).any() for array in _arrays(model.rule))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from clusterlab.dashboard.reading.read import read_table
+from clusterlab.dashboard.columns.interpret import read_table
 from clusterlab.dashboard.reading.table import ReadOptions, Table
 
 Json = dict[str, Any]
@@ -19,6 +19,12 @@ def _from_version_1(old: Json) -> Json:
     if model is not None:
         model["reach"]["most_clipped"] = model["reach"].pop("most_pulled")
         model["agreement"] = None  # even without data it is exact, and may hold rows
+    for options in (
+        old["recipe"] and old["recipe"]["reading"],
+        *((model["overrides"], model["decided"]) if model else ()),
+    ):
+        if options is not None:
+            options["edition"] = 1
     suggested = names
     if rows is not None:
         suggested, rows["table"] = rows.pop("suggested_names"), None

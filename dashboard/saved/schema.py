@@ -43,6 +43,25 @@ Frame = Annotated[Any, _entry(pl.DataFrame), _STORED]  # its columns are named b
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 Value = bool | int | float | str
 Texts = tuple[str, ...]
+Separator = Annotated[str, Field(min_length=1, max_length=1)]
+Levels = tuple[tuple[float, str], ...]
+ColumnType = Literal[
+    "box",
+    "yes/no",
+    "latitude",
+    "longitude",
+    "compass",
+    "time",
+    "duration",
+    "hours",
+    "brackets",
+    "ordered",
+    "number",
+    "date",
+    "ticks",
+    "category",
+    "text",
+]
 Role = Literal["feature", "identifier", "class", "error", "describe", "ignored"]
 VerdictKind = Literal["distinct", "slices", "none"]
 Family = Literal["kmeans", "mixture", "shapes"]
@@ -63,6 +82,15 @@ class Part(BaseModel):
 # The user's choices. Their defaults let an address leave them out.
 
 
+class SavedForm(Part):
+    type: ColumnType | None = None
+    decimal: Literal[".", ","] | None = None
+    order: Texts = ()
+    period: Annotated[Finite, Field(ge=0)] | None = None
+    scale: tuple[Finite, ...] = ()
+    separator: Separator | None = None
+
+
 class SavedReadOptions(Part):
     encoding: str | None = None
     separator: str | None = None
@@ -70,6 +98,8 @@ class SavedReadOptions(Part):
     header_row: NonNegativeInt | None = None
     sheet: str | None = None
     day_first: bool | None = None
+    forms: dict[str, SavedForm] = {}
+    edition: Literal[1, 2] = 2
 
 
 class SavedPreparation(Part):
@@ -88,6 +118,7 @@ class SavedPreparation(Part):
     group_cut: str | None = None
     group_as: Literal["replicates", "samples"] = "replicates"
     sample_weight: str | None = None
+    keep_hidden: bool = False
 
 
 class SavedRecipe(Part):
@@ -140,6 +171,17 @@ class SavedCategoryEncoder(Part):
     shares: Annotated[tuple[Finite, ...], Field(max_length=200)]
     rare_levels: Texts | None
     height: Finite
+    separator: Separator | None = None
+
+
+class SavedAngleEncoder(Part):
+    kind: Literal["angle"]
+    column: str
+    period: Annotated[Finite, Field(gt=0)]
+    lowest: Finite
+    latitude: str | None
+    center: tuple[Finite, ...]
+    spread: Annotated[Finite, Field(gt=0)]
 
 
 class SavedGrouping(Part):
@@ -151,13 +193,17 @@ class SavedGrouping(Part):
 
 
 class SavedFittedPreparation(Part):
-    encoders: tuple[Annotated[SavedNumberEncoder | SavedCategoryEncoder, Field(discriminator="kind")], ...]
+    encoders: tuple[
+        Annotated[SavedNumberEncoder | SavedCategoryEncoder | SavedAngleEncoder, Field(discriminator="kind")],
+        ...,
+    ]
     roles: tuple[tuple[str, Role], ...]
     missing_codes: tuple[tuple[str, tuple[float, ...]], ...]
     gaps: Literal["fill", "drop"]
     grouping: SavedGrouping | None
     has_errors: bool
     reading_variances: tuple[float, ...]
+    keep_hidden: bool = False
 
 
 class SavedNearestCenter(Part):
@@ -293,6 +339,9 @@ class SavedNumberProfile(Part):
     spread: float
     means: tuple[float | None, ...]
     medians: tuple[float | None, ...]
+    type: ColumnType = "number"
+    levels: Levels = ()
+    wraps: bool = False
 
 
 class SavedCategoryProfile(Part):
@@ -302,6 +351,7 @@ class SavedCategoryProfile(Part):
     levels: Texts
     overall: tuple[float, ...]
     shares: tuple[tuple[float, ...], ...]
+    separator: Separator | None = None
 
 
 class SavedBubbles(Part):
@@ -343,6 +393,10 @@ class SavedColumn(Part):
     code_like: bool
     n_not_understood: int
     not_understood: tuple[tuple[int, str], ...]
+    form: SavedForm
+    levels: Levels
+    is_hidden: bool
+    is_index: bool
 
 
 class SavedSetAside(Part):
@@ -361,6 +415,7 @@ class SavedTable(Part):
     sheets: Texts
     set_aside: tuple[SavedSetAside, ...]
     notes: Texts
+    hidden_rows: tuple[NonNegativeInt, ...]
 
 
 class SavedAssignment(Part):

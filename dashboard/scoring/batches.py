@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
+from itertools import accumulate, chain
 
 import numpy as np
 import polars as pl
@@ -25,19 +25,24 @@ BATCH_CELLS = 1_000_000
 
 def read_new_rows(model: Model, read: Reader, asked: ReadOptions) -> Iterator[Table]:
     """The file's parts. What the user has `asked` for this file outweighs all else."""
+    said = {name: value for name, value in vars(asked).items() if value is not None}
+    said |= {"edition": model.decided.edition, "forms": {**model.decided.forms, **asked.forms}}
     as_before = model.overrides
     if any(isinstance(encoder, NumberEncoder) and encoder.is_date for encoder in model.fitted.encoders):
         as_before = replace(as_before, day_first=model.decided.day_first)
-    as_before = replace(
-        as_before, **{name: value for name, value in vars(asked).items() if value is not None}
-    )
-    if as_before != asked:
+    as_before = replace(as_before, **said)
+    # A file that was saved another way still has the same types of column.
+    types = {name: replace(form, decimal=None) for name, form in model.decided.forms.items()}
+    afresh = replace(asked, edition=model.decided.edition, forms={**types, **asked.forms})
+    if as_before != afresh:
         with suppress(UserError):
             first, parts = _start(model, read, as_before)
-            is_alike = first.options.separator == model.decided.separator or model.overrides == ReadOptions()
-            if is_alike and _is_understood(model, first):
+            is_automatic = replace(model.overrides, edition=asked.edition, forms={}) == ReadOptions()
+            if (first.options.separator == model.decided.separator or is_automatic) and _is_understood(
+                model, first
+            ):
                 return parts
-    return _start(model, read, asked)[1]
+    return _start(model, read, afresh)[1]
 
 
 def score_all(
@@ -138,7 +143,11 @@ def _joined(tables: Sequence[Table]) -> Table:
             n_not_understood=sum(piece.n_not_understood for piece in pieces),
         )
     cells = pl.concat([table.cells() for table in tables])
-    return replace(tables[0], n_rows=cells.height, columns=columns, cells=lambda: cells)
+    starts = accumulate((table.n_rows for table in tables), initial=0)
+    hidden = tuple(
+        start + row for start, table in zip(starts, tables, strict=False) for row in table.hidden_rows
+    )
+    return replace(tables[0], n_rows=cells.height, columns=columns, cells=lambda: cells, hidden_rows=hidden)
 
 
 def _sliced(table: Table, rows: slice) -> Table:
@@ -153,4 +162,5 @@ def _sliced(table: Table, rows: slice) -> Table:
         for name, column in table.columns.items()
     }
     cells = table.cells()[rows]
-    return replace(table, n_rows=cells.height, columns=columns, cells=lambda: cells)
+    hidden = tuple(row - rows.start for row in table.hidden_rows if rows.start <= row < rows.stop)
+    return replace(table, n_rows=cells.height, columns=columns, cells=lambda: cells, hidden_rows=hidden)

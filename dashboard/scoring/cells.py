@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from clusterlab.core.arrays import Floats, Ints
-from clusterlab.dashboard.preprocessing.column_names import hints_of
+from clusterlab.dashboard.columns.hints import hints_of
 from clusterlab.dashboard.preprocessing.encoders import as_labels
 
 LEAST_ROWS = 5  # that any figure rests on, once the rows themselves are left out

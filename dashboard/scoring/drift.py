@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
+from clusterlab.dashboard.columns.hints import loose_name
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.export import NOISE_NAME
-from clusterlab.dashboard.preprocessing.column_names import loose_name
 from clusterlab.dashboard.reading.receipt import receipt
 from clusterlab.dashboard.reading.table import Table
 from clusterlab.dashboard.scoring.model import Scored, assumed_note
@@ -85,8 +85,7 @@ class Drift:
             "left_out": features.object_of_row < 0,
         }
         self.flagged.update({name: int(np.count_nonzero(flag)) for name, flag in flags.items()})
-        for encoder in features.fitted.encoders:
-            column = table.columns[encoder.column]
+        for column in map(table.columns.__getitem__, dict.fromkeys(features.sources)):
             lost = column.n_not_understood + column.values.count() - features.values[column.name].count()
             self.unread[column.name] += lost
         if self.earlier is None:

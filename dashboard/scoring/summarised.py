@@ -15,7 +15,9 @@ from clusterlab.core.distances import Points
 from clusterlab.core.neighbors import NearestRow
 from clusterlab.core.rules import Projected, Rule
 from clusterlab.core.scaling import Scale, center_and_spread, soft_exp, soft_log
+from clusterlab.dashboard.columns.types import labels_in
 from clusterlab.dashboard.preprocessing.encoders import (
+    AngleEncoder,
     CategoryEncoder,
     Encoder,
     Fences,
@@ -59,6 +61,7 @@ def summarised(
         gaps=exact.fitted.gaps,
         grouping=exact.fitted.grouping,
         has_errors=exact.fitted.has_errors,
+        keep_hidden=exact.fitted.keep_hidden,
         reading_variances=tuple(rounded(own[j], 2) for j in kept)
         if (own := exact.fitted.reading_variances)
         else (),
@@ -129,6 +132,8 @@ def _encoder(encoder: Encoder, features: Features, scale: Scale | None) -> Encod
     """With a `scale`, the column is scaled anew, and otherwise as it was."""
     if isinstance(encoder, CategoryEncoder):
         return _category(encoder, features)
+    if isinstance(encoder, AngleEncoder):  # it holds a mean and a spread of all rows, and nothing else
+        return encoder
     values = features.per_object(numbers_for(encoder, features.values))
     values = np.sort(values[~np.isnan(values)])
     if fences := encoder.fences:
@@ -177,7 +182,8 @@ def _encoder(encoder: Encoder, features: Features, scale: Scale | None) -> Encod
 
 def _category(encoder: CategoryEncoder, features: Features) -> CategoryEncoder:
     """Without its rare categories, which then count as unseen."""
-    common = set(common_levels(encoder.column, features.values[encoder.column].gather(features.first_rows())))
+    labels = labels_in(features.values[encoder.column].gather(features.first_rows()), encoder.separator)
+    common = set(common_levels(encoder.column, labels))
     kept = [place for place, level in enumerate(encoder.levels) if level in common]
     shares = [encoder.shares[place] for place in kept] + list(encoder.shares[len(encoder.levels) :])
     is_listed = encoder.rare_levels is not None and kept
@@ -189,4 +195,5 @@ def _category(encoder: CategoryEncoder, features: Features) -> CategoryEncoder:
         if is_listed
         else None,
         height=encoder.height,
+        separator=encoder.separator,
     )

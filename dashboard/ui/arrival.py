@@ -14,7 +14,7 @@ from clusterlab.dashboard.reading.table import NeedsChoice
 from clusterlab.dashboard.saved import links
 from clusterlab.dashboard.saved.archive import from_bytes, is_saved
 from clusterlab.dashboard.ui import show, state, streamlit_patches, work
-from clusterlab.dashboard.ui.parts.prepare import reading_controls
+from clusterlab.dashboard.ui.parts.reading import reading_controls
 from clusterlab.dashboard.ui.work import Arrival, Session
 
 SCRIPT = Path(__file__).with_name("browser.js").read_text(encoding="utf-8")
@@ -22,6 +22,7 @@ SCRIPT = Path(__file__).with_name("browser.js").read_text(encoding="utf-8")
 UNSEEN = """<style>
 .st-key-browser, .st-key-outdated, :has(> .st-key-outdated) { display: none }
 :has(> .st-key-arrival):not(:has(button, [data-testid=stAlert], [data-testid=stSpinner])) { display: none }
+[data-testid=stStatusWidget] button { display: none } /* the page has a Stop of its own, with a way on */
 </style>"""
 ADDRESS = ("link", "sample", "settings")
 
@@ -92,6 +93,10 @@ def _follow(query: dict[str, str]) -> None:
         stored = links.fetch(query["link"]) if "link" in query else None  # a deleted link ends for everyone
         if not is_open:
             own.open(replace(_saved(stored) if stored else _sample(query), address=query))
+        elif own.session.history:
+            st.toast(
+                "This is your own copy, with any changes you made. For the original, close it and come again."
+            )
     except UserError as error:
         if is_open:
             own.session = Session()

@@ -2,6 +2,13 @@
 export default function ({ data, setStateValue, setTriggerValue }) {
   const key = `clusterlab:${data.base}`;
   let kept = null;
+  // The tab that was used last is the one to come back to.
+  const claim = () => {
+    try {
+      if (data.kept?.has_work) localStorage.setItem(key, JSON.stringify(data.kept));
+    } catch {}
+  };
+  document.onpointerdown = document.onkeydown = claim;
   try {
     if (data.greeting) {
       kept = JSON.parse(sessionStorage.getItem(key) ?? localStorage.getItem(key));

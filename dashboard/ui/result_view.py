@@ -18,13 +18,14 @@ from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts.maps import cluster_map
 from clusterlab.dashboard.charts.row_maps import dots_of
 from clusterlab.dashboard.charts.theme import color_of, glyph_of
-from clusterlab.dashboard.export import SHEET_ROWS, to_csv, to_xlsx
+from clusterlab.dashboard.export import to_csv
 from clusterlab.dashboard.preprocessing.roles import with_features
 from clusterlab.dashboard.ui import controls, show, state
 from clusterlab.dashboard.ui.parts.prepare import current_roles
 from clusterlab.dashboard.ui.progress import working
 from clusterlab.dashboard.ui.show import literal
 from clusterlab.dashboard.wording import counted, percent
+from clusterlab.dashboard.xlsx import SHEET_ROWS, to_xlsx
 
 PREVIEW_FROM = 30_000  # rows
 PREVIEW_ROWS = 2000
@@ -97,7 +98,7 @@ def downloads(analysis: Analysis) -> None:
     too_long = analysis.table.n_rows > SHEET_ROWS
     show.download(
         "Excel",
-        lambda: to_xlsx(analysis.export(), options),
+        lambda: to_xlsx([(analysis.table, analysis.export())]),
         name("-clusters.xlsx"),
         disabled=too_long,
         help=f"A sheet holds at most {SHEET_ROWS:,} rows." if too_long else None,

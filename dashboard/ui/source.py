@@ -13,7 +13,7 @@ from clusterlab.dashboard.limits import current_limits, is_hosted
 from clusterlab.dashboard.reading.formats import READABLE
 from clusterlab.dashboard.ui import state
 from clusterlab.dashboard.ui.show import literal, note
-from clusterlab.dashboard.ui.work import Arrival, Session, Work, time_kept
+from clusterlab.dashboard.ui.work import Arrival, Session, Work, forget, time_kept
 from clusterlab.dashboard.wording import counted
 
 
@@ -87,7 +87,7 @@ def title_beside_chooser(title: str, *, tucked: bool = False) -> DeltaGenerator:
             _other_sources()
         with st.popover("Close"):
             st.caption(f"{_whereabouts()} Closing removes it now, with its settings and the file before it.")
-            st.button("Close and forget", on_click=_close, args=(state.work(),), icon=":material/delete:")
+            st.button("Close and forget", on_click=forget, args=(state.work(),), icon=":material/delete:")
     with other.container(horizontal=True, horizontal_alignment="right"):
         _way_back()
     return name
@@ -102,10 +102,6 @@ def _way_back() -> None:
     if (earlier := state.work().earlier) is not None:
         label = literal(f"Back to {earlier.title}")
         st.button(label, on_click=state.work().open, args=(earlier,), type="tertiary", icon=":material/undo:")
-
-
-def _close(work: Work) -> None:
-    work.session, work.earlier = Session(), None
 
 
 def _drop_zone(label: str, **options: str) -> None:

@@ -30,8 +30,8 @@ N_LOOKS = 10  # within Streamlit's time to live, after which a session can no lo
 COMMIT_SECONDS = 0.15  # for text that was being typed to reach the server
 # The page's element, and its attribute that says whether the server can be reached.
 CONNECTION = {"element": "[data-testid=stApp]", "attribute": "data-test-connection-state", "up": "CONNECTED"}
-# What the last run drew, and this one has not yet replaced. Markdown sets its own visibility.
-OUTDATED = "[data-stale=true], [data-stale=true] [data-testid=stMarkdown] *"
+# What the last run drew, and this one has not yet replaced. Text sets its own visibility.
+OUTDATED = "[data-stale=true], [data-stale=true] *"
 DOWNLOAD_LOOKS = 7  # so that a session's downloads go when it does
 
 

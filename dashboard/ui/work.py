@@ -17,7 +17,7 @@ from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.experiments.runs import Batch
 from clusterlab.dashboard.limits import MEGABYTE, current_limits
-from clusterlab.dashboard.reading.table import ReadOptions, Table
+from clusterlab.dashboard.reading.table import EDITION, ReadOptions, Table
 from clusterlab.dashboard.saved.links import Link
 from clusterlab.dashboard.wording import counted
 
@@ -52,6 +52,10 @@ class Session:
     def title(self) -> str | None:
         return self.saved.source if self.saved else self.workspace.name if self.workspace else None
 
+    @property
+    def is_own(self) -> bool:
+        return not (self.sample or self.address)
+
     def change(self, shown: Recipe, wanted: Recipe) -> None:
         """Only what differs from `shown` is taken, since an impatient click may come from an older page."""
         self._record(changes.applied(self.recipe, changes.difference(shown, wanted)))
@@ -67,7 +71,7 @@ class Session:
             choices["header_row"] = self.header_rows.get(sheet)
         elif "header_row" in choices:
             self.header_rows[(table.options if table else before).sheet] = choices["header_row"]
-        self._read_as(replace(before, **choices))
+        self._read_as(replace(before, **choices, edition=EDITION))
         if self.recipe.reading != before:
             self.history.append({changes.READING: (before, self.recipe.reading)})
 
@@ -78,9 +82,19 @@ class Session:
                     path: pair for path, pair in self.history[place].items() if path not in change
                 }
                 if changes.READING in change:
-                    self._read_as(change[changes.READING][0])
+                    self._undo_reading(change[changes.READING][0], place)
                 else:
                     self.recipe = changes.applied(self.recipe, changes.reversed_change(change))
+
+    def _undo_reading(self, reading: ReadOptions, place: int) -> None:
+        """What was chosen since then stays, as far as the table has its columns."""
+        later = [own for at, own in changes.standing(self.history, self.recipe).items() if at > place]
+        self._read_as(reading)
+        for change in later:
+            if changes.MARKED not in change:
+                self.recipe = changes.applied(self.recipe, change)
+        if (table := self._table()) is not None:
+            self.recipe = changes.limited_to(self.recipe, list(table.columns))
 
     def _record(self, recipe: Recipe) -> None:
         if change := changes.difference(self.recipe, recipe):
@@ -141,7 +155,9 @@ class Work:
     def open(self, session: Session) -> None:
         if self.earlier is session:
             self.earlier = None
-        if self.session.title and self.session is not session:
+        # A sample or a link can be opened again, so it never takes the place of the user's own file.
+        would_lose_file = self.earlier is not None and self.earlier.is_own and not self.session.is_own
+        if self.session.title and self.session is not session and not would_lose_file:
             self.earlier = self.session
             for workspace in self.earlier.workspaces():
                 workspace.trim()
@@ -192,6 +208,16 @@ def claim(work: Work, tab: str, is_open: Callable[[str], bool]) -> Work:
             work = work.copy()
         _kept[work.token] = _Kept(work, tab)
     return work
+
+
+def forget(work: Work) -> None:
+    """Close its files, also in the copies that closed tabs left behind."""
+    closed = set(work.workspaces())
+    with _lock:
+        for token, kept in list(_kept.items()):
+            if kept.left and kept.work is not work and closed.intersection(kept.work.workspaces()):
+                del _kept[token]
+    work.session, work.earlier = Session(), None
 
 
 def leave(tab: str) -> None:

@@ -38,3 +38,27 @@ def test_the_longest_unused_goes_first_and_one_too_large_takes_no_other_with_it(
         clock[0] += 1
         works.append(left(tab, megabytes))
     assert [work.find(own.token) is own for own in works] == [False, True, True, False]
+
+
+def test_samples_never_push_out_the_user_s_own_file():
+    own = Work(mine := Session(Workspace(b"a", "mine.csv")))
+    for key in ("wine", "wine", "iris"):
+        own.open(Session(Workspace(b"", key), key))
+    assert own.earlier is mine
+
+
+@pytest.mark.usefixtures("clock")
+def test_closing_forgets_the_copy_that_a_closed_tab_left():
+    first = work.claim(Work(Session(Workspace(b"a", "mine.csv"))), "a", bool)
+    second = work.claim(first, "b", bool)
+    work.leave("b")
+    work.forget(first)
+    assert work.find(second.token) is None
+
+
+def test_undoing_a_way_of_reading_keeps_what_was_chosen_since():
+    session = Session(Workspace(b"a,b\n1,2\n3,5\n4,4\n", "file"))
+    session.change_reading(header_row=0)
+    session.change_preparation(scale="minmax")
+    session.undo(session.history[0])
+    assert (session.recipe.reading.header_row, session.recipe.preparation.scale) == (None, "minmax")

@@ -5,10 +5,10 @@ import pytest
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
+from clusterlab.dashboard.columns.interpret import read_table
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.preprocessing.pipeline import prepare
 from clusterlab.dashboard.preprocessing.preparation import Preparation
-from clusterlab.dashboard.reading.read import read_table
 from tests.preprocessing.building import spending_groups, table_of
 from tests.samples import DATA, load, zscore
 

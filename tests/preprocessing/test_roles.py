@@ -4,10 +4,10 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
+from clusterlab.dashboard.columns.interpret import read_table
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.preprocessing.preparation import Preparation
 from clusterlab.dashboard.preprocessing.roles import assign_roles
-from clusterlab.dashboard.reading.read import read_table
 from tests.preprocessing.building import column_of, table_of
 from tests.samples import DATA, LABELLED
 

@@ -1,7 +1,7 @@
 import polars as pl
 
+from clusterlab.dashboard.columns.interpret import read_table
 from clusterlab.dashboard.preprocessing.pipeline import prepare
-from clusterlab.dashboard.reading.read import read_table
 
 
 def test_spellings_of_a_word_are_one_category_but_genotypes_are_not():

@@ -3,7 +3,7 @@ import io
 import pytest
 import xlsxwriter
 
-from clusterlab.dashboard.reading.read import read_table
+from clusterlab.dashboard.columns.interpret import read_table
 
 
 @pytest.mark.parametrize(("top", "left"), [(0, 0), (3, 27)])

@@ -6,9 +6,9 @@ from datetime import datetime
 import polars as pl
 import pytest
 
+from clusterlab.dashboard.columns.interpret import read_table
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.reading.read import read_table
-from clusterlab.dashboard.reading.table import NeedsChoice, ReadOptions
+from clusterlab.dashboard.reading.table import Form, NeedsChoice, ReadOptions
 
 
 def read(text, **options):
@@ -205,7 +205,7 @@ LAYOUTS = {
     "a sum by chance": ("a,b\n1,1\n1,2\n1,1\n3,4\n", {"a": [1, 1, 1, 3], "b": [1, 2, 1, 4]}),
     "a grade called Average": (
         "grade,n\nGood,30\nPoor,45\nAverage,12\n",
-        {"grade": ["Good", "Poor", "Average"], "n": [30, 45, 12]},
+        {"grade": [3, 1, 2], "n": [30, 45, 12]},
     ),
     "unquoted comma": (
         "a,n\nChad,1\nCongo, Rep.,2\nMali,3\n",
@@ -272,7 +272,6 @@ def test_cells_not_understood_are_listed():
     "cells",
     [
         ["5 kg", "300 g", "2 kg", "40 g"],
-        ["5 s", "3 h", "2 s", "4 d", "7 h"],
         ["$5", "€6", "$7", "€8"],
         ["<=50K", ">50K", "<=50K"],
         ["1.2.3", "1.2.10", "2.0.1"],
@@ -358,7 +357,12 @@ def test_an_impossible_date_is_listed():
 
 @pytest.mark.parametrize(
     ("name", "encoding"),
-    [("Temperature (°C)", "cp1252"), ("Größe", "cp1252"), ("人均收入", "gb18030"), ("Größe", "utf-8-sig")],
+    [
+        ("Temperature (°C)", "cp1252"),
+        ("Größe", "cp1252"),
+        ("人均收入", "gb18030"),
+        ("Größe", "utf-8-sig"),
+    ],
 )
 def test_encodings(name, encoding):
     digits = "1,2\n" * 300
@@ -393,7 +397,7 @@ def test_the_receipt_names_every_line_set_aside():
         (9, "note under the table"),
     ]
     assert table.columns["height"].unit == "m"
-    assert table.options == ReadOptions("utf-8", ",", ".", 3)
+    assert table.options == ReadOptions("utf-8", ",", ".", 3, forms={"plot": Form("text")})
 
 
 REFUSALS = {
@@ -421,7 +425,7 @@ REFUSALS = {
     "HTML": ("<!DOCTYPE html>\n<table><tr><td>1</td></tr></table>", "HTML"),
     "PDF": (b"%PDF-1.7\n1 0 obj\n", "PDF"),
     "image": (b"\x89PNG\r\n\x1a\n", "image"),
-    "gzip": (b"\x1f\x8b\x08\x00", "Unpack"),
+    "gzip": (b"\x1f\x8b\x08\x00", "cut short"),
     "binary": (bytes(range(256)) * 9, "not text"),
     "cut workbook": (b"PK\x03\x04 and no more", "damaged"),
     "cut old workbook": (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1 and no more", "damaged"),

@@ -62,3 +62,9 @@ def command(*arguments):
 
 def as_typed(data, separator=","):
     return pl.read_csv(io.BytesIO(data), infer_schema=False, separator=separator)
+
+
+def as_workbook(frame):
+    file = io.BytesIO()
+    frame.write_excel(file)
+    return file.getvalue()

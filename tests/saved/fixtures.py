@@ -14,8 +14,8 @@ import polars as pl
 
 from clusterlab.dashboard.analysis.methods import METHODS
 from clusterlab.dashboard.analysis.recipe import Recipe
+from clusterlab.dashboard.columns.interpret import read_table
 from clusterlab.dashboard.preprocessing.preparation import Preparation
-from clusterlab.dashboard.reading.read import read_table
 from clusterlab.dashboard.saved.archive import DOCUMENT, from_bytes, to_bytes
 from clusterlab.dashboard.saved.schema import VERSION, SavedRule
 from tests.saved.building import analysed, by_method, people

@@ -9,14 +9,13 @@ from openpyxl import load_workbook
 
 from clusterlab.dashboard.analysis.answer import Analysis
 from clusterlab.dashboard.analysis.recipe import Recipe
-from clusterlab.dashboard.export import to_xlsx
+from clusterlab.dashboard.columns.interpret import read_table
 from clusterlab.dashboard.preprocessing.preparation import Preparation
 from clusterlab.dashboard.reading import typed
-from clusterlab.dashboard.reading.read import read_table
 from clusterlab.dashboard.reading.table import ReadOptions
 from clusterlab.dashboard.saved.archive import from_bytes
 from clusterlab.dashboard.scoring import batches
-from tests.saved.building import analysed, as_typed, by_kmeans, command, people, saved_bytes
+from tests.saved.building import analysed, as_typed, as_workbook, by_kmeans, command, people, saved_bytes
 
 FEATURES = ["age", "spend", "visits"]
 
@@ -81,7 +80,7 @@ def test_run_saves_without_data_unless_asked_and_apply_repeats_its_export(tmp_pa
         lambda table: table.write_csv().encode(),
         lambda table: table.rename({"age": " AGE"}).write_csv(separator="\t").encode("utf-16"),
         as_parquet,
-        to_xlsx,
+        as_workbook,
     ],
 )
 def test_columns_match_by_name_in_any_order_and_form_with_the_stored_scaling(apply, saved, write):

@@ -14,14 +14,13 @@ from clusterlab.core.rules import Rule
 from clusterlab.dashboard.analysis import answer, cards, workspace
 from clusterlab.dashboard.analysis.answer import Analysis, analyse
 from clusterlab.dashboard.analysis.methods import METHODS
+from clusterlab.dashboard.columns.interpret import read_table
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.export import to_xlsx
-from clusterlab.dashboard.reading.read import read_table
 from clusterlab.dashboard.reading.table import ReadOptions
 from clusterlab.dashboard.saved import conversion, migrations, schema
 from clusterlab.dashboard.saved.archive import DOCUMENT, from_bytes, is_saved, to_bytes
 from clusterlab.dashboard.scoring.batches import score_all
-from tests.saved.building import analysed, by_kmeans, by_method, people, saved_bytes
+from tests.saved.building import analysed, as_workbook, by_kmeans, by_method, people, saved_bytes
 from tests.saved.fixtures import FOLDER, KINDS, NEW_ROWS, kinds_in
 
 FIXTURES = sorted(FOLDER.parent.glob("version_*/**/*.clusterlab"))
@@ -61,7 +60,7 @@ def test_every_method_reopens_without_refitting_and_scores_its_own_rows_alike(me
 
     for step in ("fit", "judge", "stability", "profile_columns", "make_cards"):
         monkeypatch.setattr(answer, step, None)
-    for module, step in ((workspace, "prepare"), (workspace, "read_table"), (migrations, "read_table")):
+    for module, step in ((workspace, "prepare"), (workspace, "read_file"), (migrations, "read_table")):
         monkeypatch.setattr(module, step, None)
     again = from_bytes(data)
     assert analyse(again.workspace, analysis.recipe) is again
@@ -117,7 +116,7 @@ def test_the_schema_has_every_field_of_the_classes_that_it_restores():
 
 
 def test_a_workbook_is_kept_as_it_was_given():
-    data = to_xlsx(people())
+    data = as_workbook(people())
     assert not is_saved(data, "people.xlsx")
     saved = saved_bytes(data, with_data=True)
     assert is_saved(saved, "renamed.zip")

@@ -1,4 +1,4 @@
-"""The Prepare page's parts: the receipt, the reader's overrides, the columns and the preparation."""
+"""The Prepare page's parts: the columns, the preparation and what it did."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -19,37 +19,16 @@ from clusterlab.dashboard.preprocessing.encoders import NumberEncoder
 from clusterlab.dashboard.preprocessing.features import Features, Step
 from clusterlab.dashboard.preprocessing.preparation import ROLES, SCALES, Assignment, Preparation
 from clusterlab.dashboard.preprocessing.roles import assign_roles
-from clusterlab.dashboard.reading.receipt import SEPARATORS, receipt
+from clusterlab.dashboard.reading.receipt import doubts
 from clusterlab.dashboard.reading.table import Table
-from clusterlab.dashboard.ui import show, state
+from clusterlab.dashboard.ui import state
+from clusterlab.dashboard.ui.parts.reading import attempt
 from clusterlab.dashboard.ui.show import literal, note, problem
-from clusterlab.dashboard.ui.work import Session
 from clusterlab.dashboard.wording import abridged, counted, listed
 
-ENCODINGS = (
-    "utf-8",
-    "utf-16",
-    "cp1252",
-    "gb18030",
-    "cp1250",
-    "cp1251",
-    "shift_jis",
-    "euc-kr",
-    "big5",
-    "mac-roman",
-)
-PREVIEW_ROWS = 100
-
+MOST_DOUBTS = 6
 BINS = 16
 HISTOGRAM_ROWS = 5000
-
-
-def attempt(make: Callable[[], Any]) -> Any:
-    """None on an error, for the controls that may be what mends it."""
-    try:
-        return make()
-    except UserError:
-        return None
 
 
 def current_roles(workspace: Workspace, recipe: Recipe) -> Mapping[str, Assignment]:
@@ -60,53 +39,6 @@ def current_roles(workspace: Workspace, recipe: Recipe) -> Mapping[str, Assignme
         if features
         else attempt(lambda: assign_roles(table, recipe.preparation)) or assign_roles(table)
     )
-
-
-def reading_controls(session: Session, key: str = "reading") -> None:
-    workspace, recipe = session.workspace, session.recipe
-    assert workspace is not None
-    table: Table | None = attempt(lambda: workspace.table(recipe))
-    plain = table or attempt(lambda: workspace.table(Recipe()))
-
-    def override(label: str, option: str, choices: Mapping[Any, str]) -> None:
-        # A select box takes None for "nothing chosen", which is what automatic means here.
-        found = getattr(table.options, option) if table else None
-        state.bound(
-            st.selectbox,
-            label,
-            getattr(recipe.reading, option),
-            lambda value: session.change_reading(**{option: value}),
-            key=f"{key}-{option}",
-            options=list(choices),
-            format_func=choices.__getitem__,
-            index=None,
-            placeholder="Automatic" if found is None else f"Automatic: {choices.get(found, found)}",
-        )
-
-    has_sheets = plain is not None and len(plain.sheets) > 1
-    with (
-        st.expander(
-            "Read it another way", expanded=has_sheets or (table is None and session is state.session())
-        ),
-        st.grid(min_column_width=170),
-    ):
-        if plain is not None and has_sheets:
-            override("Sheet", "sheet", {sheet: sheet for sheet in plain.sheets})
-        override("Encoding", "encoding", {name: name for name in ENCODINGS})
-        override("Separator", "separator", SEPARATORS)
-        override("Decimal mark", "decimal", {".": "point (1.5)", ",": "comma (1,5)"})
-        override("Header row", "header_row", {0: "none"} | {line: f"line {line}" for line in range(1, 101)})
-        override("Dates", "day_first", {True: "day first", False: "month first"})
-
-
-def show_receipt(workspace: Workspace, recipe: Recipe) -> None:
-    for line in receipt(workspace.table(recipe)):
-        st.text(line)
-
-
-def preview(workspace: Workspace, recipe: Recipe) -> None:
-    st.caption(f"Up to {PREVIEW_ROWS} rows, as typed.")
-    show.table(workspace.cells(recipe).head(PREVIEW_ROWS), height=250)
 
 
 def column_editor(workspace: Workspace, recipe: Recipe, fields: Sequence[str] | None = None) -> None:
@@ -210,12 +142,10 @@ def outcome(workspace: Workspace, recipe: Recipe) -> None:
 def steps_of_analysis(analysis: Analysis) -> None:
     st.markdown("**What was done to the table**")
     recipe, table = analysis.recipe, analysis.table
-    for text in table.notes:
+    for text in (found := doubts(table))[:MOST_DOUBTS]:
         note(text)
-    if n_cells := sum(column.n_not_understood for column in table.columns.values()):
-        note(
-            f"Took {counted(n_cells, 'cell')} that could not be read as missing. The Prepare page lists them."
-        )
+    if len(found) > MOST_DOUBTS:
+        note(f"The Prepare page has {counted(len(found) - MOST_DOUBTS, 'more remark')} on the reading.")
     if dropped := analysis.dropped_columns:
         can_undo = "select_columns" in analysis.method.options
         undo = (

@@ -69,7 +69,7 @@ def save_card(summary: Summary) -> None:
         with_data = wants_rows(
             "Include the data in the file",
             accuracy_note(summary.without_rows(with_model=True).model),
-            "It holds your file as you gave it, so every page reopens as it is now, and scoring is exact.",
+            "It holds your file as you gave it, so the answer reopens on every page, and scoring is exact.",
         )
     elif summary.model is not None and summary.model.agreement is None:
         holds = "This model is from release 0.1.0, and may hold the fitted rows or their extreme values."

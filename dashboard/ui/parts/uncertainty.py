@@ -33,7 +33,7 @@ from clusterlab.dashboard.preprocessing.features import Features
 from clusterlab.dashboard.preprocessing.preparation import ERROR_KINDS, NO_GROUPING, Grouping, Preparation
 from clusterlab.dashboard.preprocessing.roles import suggest_grouping
 from clusterlab.dashboard.ui import controls, map_view, show, state
-from clusterlab.dashboard.ui.parts import compare, prepare
+from clusterlab.dashboard.ui.parts import compare, prepare, reading
 from clusterlab.dashboard.ui.progress import working
 from clusterlab.dashboard.ui.show import note
 from clusterlab.dashboard.ui.work import Session
@@ -69,7 +69,7 @@ def offer_grouping(workspace: Workspace, recipe: Recipe) -> None:
 def error_settings(workspace: Workspace, recipe: Recipe) -> UncertainObjects | None:
     """Where the errors are and what they mean. Gives the objects, if there are errors to use."""
     preparation, roles = recipe.preparation, prepare.current_roles(workspace, recipe)
-    features: Features | None = prepare.attempt(lambda: workspace.features(recipe))
+    features: Features | None = reading.attempt(lambda: workspace.features(recipe))
     objects, grouping = (features.objects, features.fitted.grouping) if features else (None, None)
     pairs = [
         f"{name} bounds {role.error_of}" if role.are_bounds else f"{role.error_of} ± {name}"

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -45,6 +46,17 @@ CALENDAR = {
     **{"hour": 24, "hr": 24, "day": 31, "week": 53, "quarter": 4, "season": 4},
 }
 TIMES = _vocabulary("timestamp epoch date datetime")
+# As loose names, from Qualtrics, SurveyMonkey, LimeSurvey, KoboToolbox, Microsoft Forms and Wenjuanxing.
+SURVEY_SIGNS = _vocabulary(
+    """responseid respondentid collectorid distributionchannel locationlatitude recordeddate submitdate
+    lastpage submissiontime completiontime 提交答卷时间 所用时间 duration(inseconds)"""
+)
+SURVEY_FIELDS = _vocabulary(
+    """startdate enddate starttime endtime start end status responsetype progress finished ipaddress ipaddr
+    locationlongitude locationaccuracy userlanguage startlanguage seed datestamp datestarted datesubmitted
+    datelastaction interviewtime totaltime qrecaptchascore email emailaddress lastmodifiedtime id uuid index
+    submittedby validationstatus 序号 来源 来源详情 来自ip"""
+)
 
 # Languages that join words leave only an ending to go by.
 _JOINED_ID = re.compile(
@@ -106,3 +118,9 @@ def hints_of(name: str) -> NameHints:
         calendar_limit=CALENDAR.get(head) if head == first or not is_measure else None,
         class_rank=CLASSES.index(last) if last in CLASSES and not is_measure else None,
     )
+
+
+def survey_metadata(names: Collection[str]) -> set[str]:
+    """The columns that a survey tool adds. A list of projects has a status and a start date too."""
+    found = {name for name in names if loose_name(name) in SURVEY_SIGNS | SURVEY_FIELDS}
+    return found if len(found) >= 3 and SURVEY_SIGNS.intersection(map(loose_name, found)) else set()

@@ -1,0 +1,1 @@
+"""What columns mean: the table of their types. `interpret.py` is the way in."""
