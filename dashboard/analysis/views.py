@@ -12,7 +12,7 @@ from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.workspace import Workspace, matrix_key
 from clusterlab.dashboard.columns.hints import words_of
 from clusterlab.dashboard.columns.types import LATITUDES
-from clusterlab.dashboard.preprocessing.encoders import NumberEncoder
+from clusterlab.dashboard.preprocessing.encoders import AngleEncoder, NumberEncoder
 from clusterlab.dashboard.preprocessing.features import Features
 from clusterlab.dashboard.scoring.cells import LEAST_ROWS, cells_of, top_coded
 
@@ -85,13 +85,23 @@ def _on_components(features: Features, unused: list[int]) -> View:
 def _on_columns(features: Features, columns: Sequence[str]) -> View:
     logged = {e.column for e in features.fitted.encoders if isinstance(e, NumberEncoder) and e.log_knee}
     usual = ~features.clipped[features.first_rows()]
-    axes = [features.numbers(column) for column in columns]
+    axes = [_unwrapped(features, column, features.numbers(column)) for column in columns]
     log_axes = [name in logged and not (axis <= 0).any() for name, axis in zip(columns, axes, strict=True)]
     ranges = [
         None if usual.all() else _range(axis, usual, log) for axis, log in zip(axes, log_axes, strict=True)
     ]
     positions, titles = _at_least_two(np.column_stack(axes), list(columns))
     return View(positions, tuple(titles), (*log_axes, False), (*ranges, None), tuple(columns))
+
+
+def _unwrapped(features: Features, column: str, values: Floats) -> Floats:
+    """A cycle is cut open where it is emptiest, so that 179° and -179° are drawn side by side."""
+    for encoder in features.fitted.encoders:
+        if isinstance(encoder, AngleEncoder) and encoder.column == column:
+            seen = features.values[column].drop_nulls().unique().sort().to_numpy()
+            widest = np.diff(seen, prepend=seen[-1] - encoder.period).argmax()
+            return np.where(values <= seen[widest - 1], values + encoder.period, values) if widest else values
+    return values
 
 
 def _range(values: Floats, usual: Flags, log: bool) -> tuple[float, float] | None:
@@ -140,7 +150,9 @@ def place(view: View, features: Features, rows: Floats) -> Floats:
     else:
         columns = dict.fromkeys(features.sources)
         in_units = dict(zip(columns, features.fitted.to_units(rows), strict=True))
-        positions = np.column_stack([in_units[column] for column in view.columns])
+        positions = np.column_stack(
+            [_unwrapped(features, name, in_units[name].to_numpy()) for name in view.columns]
+        )
     return positions if positions.shape[1] > 1 else np.column_stack([positions, np.full(len(rows), 0.5)])
 
 
