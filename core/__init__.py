@@ -13,6 +13,7 @@ from .methods.guided import guided_kmeans, keep_share
 from .methods.hierarchical import genie, hierarchical
 from .methods.kmeans import kmeans
 from .methods.kmeans.sweep import Sweep, sweep_k
+from .methods.latent import latent_classes
 from .methods.mixture import gaussian_mixture
 from .methods.pca_weighted import pca_weighted_kmeans
 from .metrics.external import (
@@ -70,6 +71,7 @@ __all__ = [
     "keep_share",
     "kmeans",
     "laplacian_scores",
+    "latent_classes",
     "match_clusters",
     "matched_accuracy",
     "matched_f1",

@@ -5,7 +5,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Floats, Ints
+from .arrays import Flags, Floats, Ints
 
 
 class InputError(ValueError):
@@ -84,3 +84,10 @@ def count_distinct_rows(X: Floats, *, enough: int) -> int:
         seen.update(block.view(f"V{block.itemsize * block.shape[1]}").ravel().tolist())
         start, step = start + step, min(4 * step, 65_536)
     return min(len(seen), enough)
+
+
+def check_flags(categorical: ArrayLike | None, n_columns: int) -> Flags:
+    flags = np.zeros(n_columns, bool) if categorical is None else np.asarray(categorical)
+    if flags.shape != (n_columns,) or flags.dtype != bool:
+        raise InputError(f"categorical must be {n_columns} true or false values, one for each column")
+    return flags

@@ -95,9 +95,13 @@ class Clustering:
             raise InputError(f"X must have one column of each name that the fit had, such as {lacking[:5]}")
         return [given.index(name) for name in self.columns]
 
+    def order_by_size(self) -> Ints:
+        """The clusters from the largest. Equal sizes go by their centres."""
+        return np.lexsort((*self.centers.T[2::-1], -self.sizes))
+
     def numbered_by_size(self) -> Self:
-        """The same clustering with the largest cluster first. Equal sizes go by their centres."""
-        order = np.lexsort((*self.centers.T[2::-1], -self.sizes))
+        """The same clustering with the largest cluster first."""
+        order = self.order_by_size()
         number = np.append(np.argsort(order), -1)  # the last entry keeps noise at -1
         return replace(
             self,

@@ -13,6 +13,7 @@ from .result import Clustering
 # A bootstrap sample holds this share of the distinct rows. Its repeats are left out: they would pass for
 # dense spots with the methods that look at neighbours.
 BOOTSTRAP_SHARE = 0.632
+UNRELIABLE, STABLE = 0.6, 0.75  # Hennig's bands
 N_HALVINGS = 3
 STABLE_AGREEMENT = 0.7
 

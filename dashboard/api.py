@@ -13,6 +13,7 @@ import polars as pl
 from clusterlab.dashboard.analysis.answer import Analysis, fit
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.summary import Summary
+from clusterlab.dashboard.analysis.verdict import level_in_full
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.columns.interpret import check_forms, read_table
 from clusterlab.dashboard.errors import UserError
@@ -70,6 +71,11 @@ class Result:
     def verdict(self) -> str:
         """`"distinct"` (well separated groups), `"slices"` (stable segments) or `"none"`."""
         return self._answer.verdict.kind
+
+    @property
+    def levels(self) -> list[dict[str, Any]]:
+        """The automatic answer from coarse to fine: each level's `k`, `verdict` and so on."""
+        return [level_in_full(level) for level in self._answer.levels]
 
     @property
     def names(self) -> dict[int, str]:
@@ -293,6 +299,7 @@ def analysis_of(
         preparation = replace(preparation, roles={**preparation.roles, str(label): "class"})
     if names := [columns] if isinstance(columns, str) else list(map(str, () if columns is None else columns)):
         preparation = with_features(workspace.table(recipe), preparation, names)
+        preparation = replace(preparation, roles={**preparation.roles, **dict.fromkeys(names, "feature")})
     return fit(workspace, replace(recipe, preparation=preparation))
 
 

@@ -10,7 +10,8 @@ workspace, recipe = session.workspace, session.recipe
 if session.saved is not None:
     cluster.without_rows(session.saved)
     cluster.overview(session.saved)
-    cluster.clusters(session.saved)
+    cluster.cards(session.saved)
+    cluster.closer_look(session.saved)
     state.end_page()
 if workspace is None:
     source.welcome()
@@ -25,10 +26,13 @@ with toolbar:
 analysis = result_view.worked_out(workspace, recipe)
 with top:
     result_view.verdict(analysis.verdict)
-    cluster.alternatives(analysis)
+    ladder = st.container(key="levels")
 with toolbar:
     result_view.downloads(analysis)
 cluster.overview(analysis)
 with top:
     uncertainty.offer_grouping(workspace, recipe)
-cluster.clusters(analysis)
+cluster.cards(analysis)
+with ladder:
+    cluster.levels(analysis)
+cluster.closer_look(analysis)

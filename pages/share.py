@@ -13,7 +13,7 @@ st.title("Share", anchor=False)
 if session.saved is not None:
     summary = session.saved
 elif session.workspace is not None:
-    summary = result_view.tested(result_view.worked_out(session.workspace, session.recipe))
+    summary = result_view.worked_out(session.workspace, session.recipe)
 else:
     share.overview()
     share.own_links()

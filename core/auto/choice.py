@@ -1,69 +1,122 @@
-"""What `auto_cluster` returns, and the candidate answers that its search passes around."""
+"""What `auto_cluster` chooses among: a family of methods on a view, and a number of clusters."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
-from ..result import Clustering
+import numpy as np
+
+from ..arrays import Floats, Ints, cluster_sizes, sample_rows
+from ..checks import TooFewRowsError
 from ..rules import Rule
+from ..stability import BOOTSTRAP_SHARE, STABLE, UNRELIABLE, best_overlaps
 from .subspaces import Subspace
 
 Verdict = Literal["distinct", "slices", "none"]
 
-Family = Literal["kmeans", "mixture", "shapes"]
+Family = Literal["kmeans", "mixture", "shapes", "classes", "errors"]
 
 Reason = Literal[
     "straight_gaps",  # the most compact groups that all have few rows between them
     "winding_gaps",  # nearest-neighbour graph clusters, with sparse borders that no straight cut follows
+    "sharp_classes",  # the most latent classes that are sharper than continuous traits would make them
     "overlapping",  # a few bell-shaped groups describe the rows well, though they run into each other
     "silhouette",  # nothing is well separated, so this is the k-means cut with the best silhouette
+    "errors",  # the table has errors, and this count describes it best
+    "dense_group",  # a dense group stands out from a crowd with errors
     "count_given",  # the method that suits the number of clusters asked for
     "family_given",  # the method was asked for
 ]
 
+Rules = Callable[[int], Rule]  # for each number of clusters
 
-@dataclass(frozen=True)
-class Alternative:
-    """Another good answer, which `auto_cluster(X, n_clusters, family=family)` gives."""
-
-    relation: Literal["coarser", "finer", "other"]
-    family: Family
-    n_clusters: int
+REFIT_ROWS = 1000  # thin shapes need three times as many
+FEWEST_REFITS, MOST_REFITS = 3, 10
+MOST_WORK = (
+    30_000  # rows times clusters, over all refits; they stop sooner once every cluster's band is clear
+)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class AutoClustering(Clustering):
-    """A `Clustering`, with the verdict on it and how it was chosen.
+def verdict_from(stability: Floats, *, is_parted: bool) -> Verdict:
+    """Distinct groups are well separated, and none is unreliable. Of segments, half or more are stable."""
+    if len(stability) < 2:
+        return "none"
+    if is_parted and stability.min() >= UNRELIABLE:
+        return "distinct"
+    return "slices" if np.mean(stability >= STABLE) >= 0.5 else "none"
 
-    Attributes
-    ----------
-    verdict : "distinct" (well separated), "slices" (not that, but stable segments) or "none" (neither).
-    family, reason : the method, as `auto_cluster` names it; and the step that chose it, a `Reason`.
-    alternatives : other good answers, each with the `family` and `n_clusters` that give it.
-    """
 
-    verdict: Verdict
-    family: Family
-    reason: Reason
-    alternatives: tuple[Alternative, ...] = ()
+class Method:
+    """One family on one view. `fit` takes some of its points; what it works out serves every count."""
+
+    def __init__(self, family: Family, view: Subspace, fit: Callable[[Floats], Rules], seed: int) -> None:
+        self.family, self.view, self.fit, self.seed = family, view, fit, seed
+        self.refit_rows = min(
+            REFIT_ROWS * (3 if family == "shapes" else 1), int(np.ceil(BOOTSTRAP_SHARE * len(view.points)))
+        )
+        self.is_tree = False  # if so, a cluster comes back when it is in the tree at a count nearby
+        self._refits: dict[int, tuple[Ints, Rules]] = {}
+
+    @cached_property
+    def rules(self) -> Rules:
+        return self.fit(self.view.points)
+
+    def choice(self, n_clusters: int, reason: Reason = "count_given") -> "Choice":
+        return Choice(self, self.rules(n_clusters), n_clusters, reason)
+
+    def overlaps(self, turn: int, labels: Ints, n_clusters: int) -> Floats:
+        """Each cluster's overlap with its best match in a fit of some rows; NaN if it has none of them."""
+        if turn not in self._refits:
+            rng = np.random.default_rng([self.seed, turn])
+            rows = sample_rows(len(self.view.points), self.refit_rows, rng)
+            self._refits[turn] = rows, self.fit(self.view.points[rows])
+        rows, rules = self._refits[turn]
+        best = np.where(cluster_sizes(labels[rows], n_clusters) > 0, 0.0, np.nan)
+        leeway = (1 + n_clusters // 5) * self.is_tree
+        for count in sorted(
+            range(max(n_clusters - leeway, 2), n_clusters + leeway + 1), key=lambda own: abs(own - n_clusters)
+        ):
+            with suppress(TooFewRowsError):
+                found = best_overlaps(labels[rows], rules(count).assign(self.view.points[rows]))
+                best[: len(found)] = np.maximum(best[: len(found)], found)
+            if not (best < 0.9).any():
+                break
+        return best
 
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """An answer found on a view, before all the rows are assigned."""
+    """An answer found on the sample, before all the rows are assigned."""
 
-    view: Subspace
+    method: Method
     rule: Rule  # for the view's points
     n_clusters: int
-    family: Family
     reason: Reason
-    alternatives: tuple[Alternative, ...] = ()
 
+    @cached_property
+    def labels(self) -> Ints:
+        return self.rule.assign(self.method.view.points)
 
-def coarser_and_finer(counts: Sequence[int], choice: Choice) -> tuple[Alternative, ...]:
-    """The first of `counts` below the choice's count, and the first above it."""
-    coarser = [
-        Alternative("coarser", choice.family, count) for count in counts if 1 < count < choice.n_clusters
-    ]
-    finer = [Alternative("finer", choice.family, count) for count in counts if count > choice.n_clusters]
-    return (*coarser[:1], *finer[:1])
+    @property
+    def is_filled(self) -> bool:
+        return bool(cluster_sizes(self.labels, self.n_clusters).all())
+
+    @cached_property
+    def stability(self) -> Floats:
+        """Each cluster's mean Jaccard overlap with its best match, as `cluster_stability` has it."""
+        if self.n_clusters == 1:
+            return np.ones(1)
+        overlaps = np.full((MOST_REFITS, self.n_clusters), np.nan)
+        for turn in range(MOST_REFITS):
+            overlaps[turn] = self.method.overlaps(turn, self.labels, self.n_clusters)
+            known = np.ma.masked_invalid(overlaps)
+            doubt = 2 * known.std(axis=0) / (turn + 1) ** 0.5
+            is_clear = (np.abs(known.mean(axis=0)[:, None] - (UNRELIABLE, STABLE)).min(axis=1) >= doubt).all()
+            if turn + 1 >= FEWEST_REFITS and (
+                is_clear or (turn + 1) * self.method.refit_rows * self.n_clusters > MOST_WORK
+            ):
+                break
+        means: Floats = known.mean(axis=0).filled(0)
+        return means

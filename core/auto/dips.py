@@ -59,7 +59,11 @@ class Dips:
         self.separations = 1 / spreads
         # Small groups have too few rows for a deep dip, so lying far apart earns credit.
         self.scores = self.depths * np.minimum(self.separations / EVEN_SEPARATION, MOST_CREDIT) - dug - abrupt
-        self.roomy = (self.separations >= ROOMY_SEPARATION) & (self.depths - dug >= ROOMY_DEPTH)
+        # Five rows cannot make a deep dip, but chance never leaves this much room.
+        self.are_remote = (self.separations >= 2 * EMPTY_SEPARATION) & (smaller >= 4)
+        self.roomy = self.are_remote | (self.separations >= ROOMY_SEPARATION) & (
+            self.depths - dug >= ROOMY_DEPTH
+        )
 
     @property
     def are_empty(self) -> bool:
@@ -69,6 +73,8 @@ class Dips:
     @cached_property
     def are_sure(self) -> bool:
         """Whether the dips on the easiest way through all the clusters add up to more than chance makes."""
+        if self.are_remote.all():
+            return True
         sets, excess = DisjointSets(self.n_clusters), 0.0
         for index in np.argsort(self.depths):
             first, second = self.pairs[index].tolist()

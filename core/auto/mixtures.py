@@ -1,14 +1,14 @@
 """Compact groups: Gaussian mixtures, kept if density dips separate their clusters or their spreads differ."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice, takewhile
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Progress, cluster_means, no_progress
+from ..arrays import Flags, Floats, Ints, Progress, cluster_means, no_progress
 from ..distances import Points
 from ..methods.kmeans import kmeans
 from ..methods.kmeans.lloyd import lloyd
@@ -17,16 +17,17 @@ from ..methods.mixture.gaussians import Gaussians
 from ..metrics.silhouette import sampled_silhouettes
 from ..neighbors.linkage import connected, merge_table, ward_edges
 from ..result import Clustering
-from .dips import PARTING_SCORE, Dips
-from .subspaces import evenness, least_size
+from .dips import EMPTY_SEPARATION, PARTING_SCORE, Dips
+from .subspaces import FEW_DIMENSIONS, evenness, least_size
 
 MOST_ROWS = 3000
 MOST_CLUSTERS = 60
 ALWAYS_TRIED = 10
-MOST_SPHERED_CLUSTERS = 5
+ROWS_PER_PIECE = 60
+JOIN_STEPS = 5
+FEW_CLUSTERS = 5  # up to here, a count is fitted from a second start
 CLEAR_GAIN = 0.07  # nats per row
 LEAST_CONFIDENCE = 0.88
-MOST_FULL_DIMENSIONS = 4  # with more, a covariance for each cluster bends to skew rather than to groups
 
 quick_mixture = partial(gaussian_mixture, max_iter=40, tol=2e-4)
 
@@ -36,6 +37,7 @@ class Mixture:
     points: Floats
     covariance: Covariance
     fit: Clustering
+    least: int  # rows in a cluster
 
     @property
     def n_clusters(self) -> int:
@@ -55,7 +57,7 @@ class Mixture:
 
     @property
     def sizeable(self) -> bool:
-        return self.n_clusters > 1 and self.fit.sizes.min() >= least_size(len(self.points))
+        return self.n_clusters > 1 and self.fit.sizes.min() >= self.least
 
     @cached_property
     def dips(self) -> Dips:
@@ -67,15 +69,25 @@ class Mixture:
 
     @property
     def parted(self) -> bool:
-        return self.sizeable and self.dips.scores.min() >= PARTING_SCORE
+        return self.sizeable and bool(self.parted_pairs.all())
+
+    @property
+    def parted_pairs(self) -> Flags:
+        dips = self.dips
+        return np.asarray(
+            (dips.scores >= PARTING_SCORE) | (dips.roomy & (dips.separations >= EMPTY_SEPARATION))
+        )
 
 
 class Mixtures:
     """The mixtures of one view. None depends on which others are fitted, so each can be asked for alone."""
 
-    def __init__(self, points: Floats) -> None:
+    def __init__(self, points: Floats, *, has_far_group: bool) -> None:
         self.points = points[:MOST_ROWS]
-        self.tree = _Tree(self.points)
+        self.least = 3 if has_far_group else least_size(len(self.points))
+        self.tree = _Tree(self.points, self.least)
+        self.is_wide = points.shape[1] > FEW_DIMENSIONS
+        self._best: dict[tuple[int, str], Mixture] = {}
 
     @cached_property
     def sphered(self) -> Floats:
@@ -83,21 +95,69 @@ class Mixtures:
         left, spreads, _ = np.linalg.svd(self.points - self.points.mean(axis=0), full_matrices=False)
         return left[:, spreads > 0.01 * spreads[0]]
 
-    def with_count(self, n_clusters: int) -> list[Mixture]:
-        """The best fit with one shared covariance, and in few dimensions one with a covariance for each."""
-        start = self.tree.cut(n_clusters)
-        tied = self._fit(start, "tied")
-        if 1 < n_clusters <= MOST_SPHERED_CLUSTERS:
-            across = self._fit(kmeans(self.sphered, n_clusters).labels, "tied")
-            tied = across if across.cost < tied.cost - CLEAR_GAIN else tied
-        return [tied, self._fit(start, "full")] if self.points.shape[1] <= MOST_FULL_DIMENSIONS else [tied]
+    @cached_property
+    def joined(self) -> dict[int, Mixture]:
+        """From many small clusters down to two, by joining the neighbours that no dip parts.
+
+        In many dimensions, the best fit of a count seldom puts every border in a dip, and this does.
+        """
+        n_rows, found = len(self.points), {}
+        count = min(max(n_rows // ROWS_PER_PIECE, ALWAYS_TRIED), n_rows // least_size(n_rows), MOST_CLUSTERS)
+        labels = self.tree.cut(max(count, 2))
+        while (labels := np.unique(labels, return_inverse=True)[1]).max():
+            mixture = Mixture(
+                self.points,
+                "tied",
+                quick_mixture(self.points, init=labels, covariance="tied", max_iter=JOIN_STEPS),
+                self.least,
+            )
+            if mixture.fit.sizes.all():
+                found[mixture.n_clusters] = mixture
+            labels = _joined(mixture) if mixture.fit.sizes.all() else mixture.fit.labels
+        return found
+
+    def with_count(self, n_clusters: int, covariance: Covariance) -> Mixture:
+        if (key := (n_clusters, covariance)) not in self._best:
+            first, *others = self._trials(n_clusters, covariance)
+            for other in others:
+                is_better = other.cost < first.cost - CLEAR_GAIN * (not self.is_wide and covariance == "tied")
+                if self.is_wide and covariance == "tied" and other.parted != first.parted:
+                    is_better = other.parted
+                first = other if is_better else first
+            self._best[key] = first
+        return self._best[key]
+
+    def _trials(self, n_clusters: int, covariance: Covariance) -> Iterator[Mixture]:
+        is_joined = self.is_wide and covariance == "tied" and n_clusters > 1 and n_clusters in self.joined
+        if is_joined:
+            yield self.joined[n_clusters]
+        if not is_joined or n_clusters <= FEW_CLUSTERS:
+            yield self._fit(self.tree.cut(n_clusters), covariance)
+        if not 1 < n_clusters <= FEW_CLUSTERS:
+            return
+        if covariance == "diagonal":  # a dense group inside a wide one has the same middle
+            ranks = np.square(self.points).sum(axis=1).argsort().argsort()
+            yield self._fit(ranks * n_clusters // len(ranks), covariance)
+        elif covariance == "full":
+            yield self._fit(
+                np.unique(self.with_count(n_clusters, "tied").fit.labels, return_inverse=True)[1], covariance
+            )
+        else:
+            yield self._fit(
+                kmeans(self.points if self.is_wide else self.sphered, n_clusters, n_init=3).labels, covariance
+            )
 
     def _fit(self, start: Ints, covariance: Covariance) -> Mixture:
         fit = quick_mixture(self.points, init=start, covariance=covariance)
-        return Mixture(self.points, covariance, fit)
+        return Mixture(self.points, covariance, fit, self.least)
 
     def sweep(self, progress: Progress) -> list[Mixture]:
         """The mixtures of every small count, and of the large ones near the best silhouette."""
+        if self.is_wide:
+            counts = sorted(
+                {*self.joined, *range(1, min(FEW_CLUSTERS, max(self.joined, default=1)) + 1)}, reverse=True
+            )
+            return [self.with_count(count, "tied") for count in counts]
         most = min(MOST_CLUSTERS, max(len(self.points) // 8, min(4, len(self.points) // 3)))
         counts = list(range(1, min(most, ALWAYS_TRIED) + 1))
         if large := range(ALWAYS_TRIED + 1, most + 1):
@@ -108,20 +168,38 @@ class Mixtures:
         mixtures = []
         for count in counts:
             progress(count / most)
-            mixtures += self.with_count(count)
+            mixtures += [self.with_count(count, "tied"), self.with_count(count, "full")]
         return mixtures
+
+
+def _joined(mixture: Mixture) -> Ints:
+    """Its labels, with the closest pairs that are not parted joined; failing those, the least parted."""
+    dips, sizes = mixture.dips, mixture.fit.sizes
+    is_small = sizes[dips.pairs].min(axis=1) < mixture.least
+    weak = np.flatnonzero(is_small | ~mixture.parted_pairs)
+    weak = (
+        weak[np.lexsort((dips.separations[weak], ~is_small[weak]))]
+        if len(weak)
+        else dips.separations.argsort()[:1]
+    )
+    hosts, seen = np.arange(len(sizes)), set[int]()
+    for pair in dips.pairs[weak[: max(1, (len(sizes) - ALWAYS_TRIED) // 2, 0)]].tolist():
+        if seen.isdisjoint(pair):
+            hosts[pair[1]] = pair[0]
+        seen.update(pair)
+    return hosts[mixture.fit.labels]
 
 
 class _Tree:
     """Ward's tree. Merges of two sizeable branches are undone first, so that no outlier starts a cluster."""
 
-    def __init__(self, points: Floats) -> None:
+    def __init__(self, points: Floats, least: int) -> None:
         self.kernel = Points(points)
         edges, heights = ward_edges(points, np.ones(len(points), np.intp), no_progress)
         edges = edges[np.argsort(heights, kind="stable")]
         table = merge_table(edges, np.sort(heights))
         sizes = np.append(np.ones(len(points)), table[:, 3])[table[:, :2].astype(np.intp)]
-        self.edges = edges[np.argsort(sizes.min(axis=1) >= least_size(len(points)), kind="stable")]
+        self.edges = edges[np.argsort(sizes.min(axis=1) >= least, kind="stable")]
 
     def cut(self, n_clusters: int) -> Ints:
         """The branches, tidied by a few steps of k-means."""
@@ -145,17 +223,22 @@ def best_parted(mixtures: Sequence[Mixture]) -> list[Mixture]:
     return sorted(winners, key=lambda mixture: mixture.lenient_cost)
 
 
-def best_overlapping(mixtures: Sequence[Mixture]) -> Mixture | None:
+def best_overlapping(fitted: Mixtures, swept: Sequence[Mixture]) -> Mixture | None:
     """The best of the good fits that has a few fair-sized groups and little doubt about most rows.
 
     They must differ in spread or direction: groups that are alike and run together are only segments.
     """
-    ranked = _better_than_one(mixtures, "full")
-    tied_costs = {one.n_clusters: one.cost for one in mixtures if one.covariance == "tied"}
+    if fitted.is_wide:
+        ranked = _better_than_one(
+            [fitted.with_count(count, "diagonal") for count in (1, 2, 3, 4)], "diagonal"
+        )
+        ranked = ranked * (bool(ranked) and ranked[0].n_clusters < 4)  # more would fit better still
+    else:
+        ranked = _better_than_one(swept, "full")
     for mixture in takewhile(lambda one: one.cost <= ranked[0].cost + 2 * CLEAR_GAIN, ranked):
         assert mixture.fit.memberships is not None
         confident = mixture.fit.memberships.max(axis=1).mean() >= LEAST_CONFIDENCE
-        unlike = mixture.cost < tied_costs[mixture.n_clusters] - CLEAR_GAIN
+        unlike = mixture.cost < fitted.with_count(mixture.n_clusters, "tied").cost - CLEAR_GAIN
         if confident and unlike and mixture.n_clusters < ALWAYS_TRIED and evenness(mixture.fit.sizes) == 1:
             return mixture
     return None

@@ -1,178 +1,217 @@
-"""The automatic search, and its choice between a mixture and the nearest-neighbour graph's clusters.
+"""The search for the default answer.
 
-It seeks well separated groups in the telling columns, then in all, then overlapping groups, then segments.
+It seeks well separated groups in the measurements, then latent classes, overlapping groups and segments.
 """
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Self
 
 import numpy as np
 
-from ..arrays import Flags, Ints, Progress, no_progress
+from ..arrays import Flags, Floats, Ints, Progress, cluster_means, no_progress
+from ..checks import check_n_clusters
+from ..discrete import Variable
 from ..methods.hierarchical import genie
+from ..methods.latent import SEARCH_ROWS, Fitter
+from ..methods.mixture import Covariance
 from ..metrics.external import adjusted_rand
 from ..neighbors import NearestRow
-from .choice import Alternative, Choice, Verdict, coarser_and_finer
+from ..rules import Rule
+from ..stability import STABLE
+from .choice import Choice, Method, Reason, verdict_from
 from .mixtures import (
     CLEAR_GAIN,
-    MOST_FULL_DIMENSIONS,
     MOST_ROWS,
     Mixture,
     Mixtures,
     best_overlapping,
     best_parted,
 )
-from .segments import best_segments, segments_with_count
-from .separation import Separation, verdict_on
-from .subspaces import SearchSample, Subspace
-
-ONE_GROUP_SHARE = 0.97
+from .sample import SearchSample
+from .segments import best_segments, segmenting
+from .separation import Evidence, Separation
+from .subspaces import FEW_DIMENSIONS, MOST_DIMENSIONS, are_noise, view_on, whole_view
 
 SAME_AGREEMENT = 0.9
+KEPT_FIT = 0.9  # of how well groups fit standardised columns, which they must keep on the caller's scale
 
 
 class Search:
-    """Clusters are found on `columns`, or with None on chosen ones. The verdict always chooses its own."""
+    """The verdict chooses its own columns, whichever the clusters are found on."""
 
-    def __init__(
-        self, sample: SearchSample, columns: Flags | None, seed: int, progress: Progress = no_progress
-    ) -> None:
-        self.sample, self.columns, self.seed, self.progress = sample, columns, seed, progress
-
-    @cached_property
-    def judged(self) -> list[Separation]:
-        return self._surveys(self.sample.separation_columns())
+    def __init__(self, sample: SearchSample, seed: int, progress: Progress = no_progress) -> None:
+        self.sample, self.seed, self.progress = sample, seed, progress
+        self.evidence = Evidence(sample, progress)
+        self._methods: dict[tuple[Separation, Covariance], Method] = {}
+        self._parted: dict[bytes, bool] = {}
 
     @cached_property
-    def searched(self) -> list[Separation]:
-        return self.judged if self.columns is None else self._surveys([self.columns])
+    def segments(self) -> Method:
+        sample = self.sample
+        method = segmenting(sample.segment_view(sample.segment_columns()), self.seed)
+        if not sample.related.any() and are_noise(sample.jittered):
+            # Any direction in such a cloud is chance, which a refit to most of the rows would inherit.
+            method.refit_rows = max(method.refit_rows // 3, min(method.refit_rows, 20))
+        return method
 
     @cached_property
-    def segmenting(self) -> Subspace:
-        return self.sample.segment_view(
-            self.sample.segment_columns() if self.columns is None else self.columns
-        )
+    def classes(self) -> Method:
+        fitter = self.evidence.traits.fitter if self.sample.battery else None
+        variables = self.sample.battery or self.sample.variables
+        columns = (self.sample.measured | self.sample.in_battery) if fitter else self.sample.varying
+        view = replace(whole_view(self.sample.values * columns), columns=columns)
+        method = Method("classes", view, partial(_Classes.of, variables=variables, seed=self.seed), self.seed)
+        if fitter:
+            method.rules = _Classes(fitter, self.seed)
+        return method
 
-    def _surveys(self, column_sets: Sequence[Flags]) -> list[Separation]:
-        return [Separation(self.sample.separation_view(columns), self.progress) for columns in column_sets]
+    def method_of(self, family: str) -> Method:
+        if family in ("kmeans", "classes"):
+            return self.segments if family == "kmeans" else self.classes
+        surveys = self.evidence.surveys or [Separation(self.sample.separation_view(self.sample.varying))]
+        survey = next((own for own in surveys if own.n_shapes > 1), surveys[-1])
+        return self._shapes(survey) if family == "shapes" else self._mixtures(survey, "tied")
+
+    def columns_of(self, choice: Choice) -> Flags:
+        """Those that have a say in it."""
+        if choice.method.family != "classes":
+            return choice.method.view.columns
+        rules = choice.method.rules
+        assert isinstance(rules, _Classes)
+        has_say = rules.fitter.best(choice.n_clusters, self.seed).has_say
+        return has_say if has_say.any() else choice.method.view.columns
+
+    def is_parted(self, choice: Choice) -> bool:
+        if (key := choice.labels.tobytes()) not in self._parted:
+            self._parted[key] = self.evidence.parts(choice.labels)
+        return self._parted[key]
 
     def best(self, family: str) -> Choice:
-        if groups := self._groups(family):
-            return self._with_other(
-                groups, segments_with_count(self.segmenting, groups.n_clusters, self.seed)
+        """The finest groups that are well separated, suit what the caller asked for, and mostly come back."""
+        in_dips = (self._in_dips(survey, family) for survey in self._searched(family))
+        for groups in (*in_dips, self._as_classes(family)):
+            unsteady = None
+            for choice in (own for own in groups if self._obeys(own) and self.is_parted(own)):
+                if verdict_from(choice.stability, is_parted=True) != "none":
+                    return choice
+                unsteady = unsteady or choice
+            if unsteady and unsteady.method.view.points.shape[1] <= FEW_DIMENSIONS:  # the eye would agree
+                return unsteady
+        for survey in self._searched(family)[-1:] if family != "shapes" and not self.sample.battery else ():
+            if mixture := best_overlapping(survey.fitted, survey.mixtures):
+                choice = self._as_choice(mixture, survey, "overlapping")
+                if self._obeys(choice) and choice.stability.min() >= STABLE:
+                    return choice
+        segments = best_segments(self.segments, self.progress)
+        return segments if family in ("any", "kmeans") else self.method_of(family).choice(segments.n_clusters)
+
+    def _searched(self, family: str) -> list[Separation]:
+        return [] if family in ("kmeans", "classes") else self.evidence.surveys
+
+    def _in_dips(self, survey: Separation, family: str) -> Iterator[Choice]:
+        mixtures = [] if family == "shapes" else survey.mixtures
+        if survey.is_wide:  # from the finest
+            parted = (own for own in mixtures if own.parted and own.has_sure_dip)
+        elif family == "mixture" or survey.n_shapes == 1:
+            parted = (own for own in best_parted(mixtures) if own.has_sure_dip)
+        else:
+            parted = (own for own in best_parted(mixtures) if _beats_shapes(own, mixtures, survey))
+        yield from (self._as_choice(mixture, survey, "straight_gaps") for mixture in parted)
+        if family != "mixture" and survey.n_shapes > 1:
+            yield self._shapes(survey).choice(survey.n_shapes, "winding_gaps")
+
+    def _as_classes(self, family: str) -> Iterator[Choice]:
+        if family in ("any", "classes") and self.sample.battery:
+            for count in range(self.evidence.traits.fitter.by_bic(self.seed, self.progress), 1, -1):
+                self.progress(0.0)
+                yield self.classes.choice(count, "sharp_classes")
+
+    def _as_choice(self, mixture: Mixture, survey: Separation, reason: Reason) -> Choice:
+        return Choice(
+            self._mixtures(survey, mixture.covariance), mixture.fit.rule, mixture.n_clusters, reason
+        )
+
+    def _mixtures(self, survey: Separation, covariance: Covariance) -> Method:
+        """One for all counts, so that they share their refits."""
+        if (key := (survey, covariance)) not in self._methods:
+            fit = partial(_Mixtures.of, covariance=covariance, has_far_group=survey.view.has_far_group)
+            method = self._methods[key] = Method("mixture", survey.view, fit, self.seed)
+            method.rules, method.is_tree = (
+                _Mixtures(survey.fitted, covariance),
+                survey.is_wide and covariance == "tied",
             )
-        segments = best_segments(self.segmenting, self.seed, self.progress)
-        if family in ("mixture", "shapes"):
-            return self.with_count(segments.n_clusters, family)
-        return self._with_other(segments, self.with_count(segments.n_clusters, "mixture"))
+        return self._methods[key]
 
-    def _groups(self, family: str) -> Choice | None:
-        """Groups are taken only if the verdict bears them out."""
-        if family == "kmeans" or not self.searched:
-            return None
-        for survey in self.searched:
-            choice = find_groups(survey, family)
-            if choice and self._verdict_on(choice) == "distinct":
-                return choice
-        choice = None if family == "shapes" else overlapping_groups(self.searched[-1])
-        return choice if choice and self._verdict_on(choice) != "none" else None
+    def _shapes(self, survey: Separation) -> Method:
+        method = Method("shapes", survey.view, _Shapes.of, self.seed)
+        method.rules, method.is_tree = _Shapes(survey), True
+        return method
 
-    def with_count(self, n_clusters: int, family: str) -> Choice:
-        for survey in self.searched if family != "kmeans" else []:
-            self.progress(0.0)
-            if choice := groups_with_count(survey, n_clusters, family):
-                return choice
-        if family in ("any", "kmeans"):
-            return segments_with_count(self.segmenting, n_clusters, self.seed)
-        widest = (self.searched or self._surveys([self.sample.varying]))[-1]
-        return (mixture_with_count if family == "mixture" else shapes_with_count)(widest, n_clusters)
-
-    def verdict(self, labels: Ints) -> Verdict:
-        """`labels` are those of the sample's rows."""
-        return verdict_on(self.sample, self.judged, labels, self.seed)
-
-    def _verdict_on(self, choice: Choice) -> Verdict:
-        """A few rows against all the rest are outliers, not the answer, however far off."""
-        labels = self._labels(choice)
-        return "none" if np.bincount(labels).max() > ONE_GROUP_SHARE * len(labels) else self.verdict(labels)
-
-    def _labels(self, choice: Choice) -> Ints:
-        return choice.view.rule(choice.rule).assign(self.sample.values)
-
-    def _with_other(self, choice: Choice, other: Choice) -> Choice:
-        """Another method's answer is worth offering only if it differs, and fills all its clusters."""
-        labels = self._labels(other)
-        if (
-            len(np.unique(labels)) < other.n_clusters
-            or adjusted_rand(self._labels(choice), labels) >= SAME_AGREEMENT
-        ):
-            return choice
-        offered = Alternative("other", other.family, other.n_clusters)
-        return replace(choice, alternatives=(*choice.alternatives, offered))
+    def _obeys(self, choice: Choice) -> bool:
+        """Mixtures and classes find each column's own scale, so the caller's weights must be held to them."""
+        if (self.sample.guidance.required & ~self.sample.is_spare & ~self.columns_of(choice)).any():
+            return False
+        if not self.sample.guidance.follow_scale:
+            return True
+        columns = self.segments.view.columns
+        values = self.sample.values[:, columns]
+        standardised = segmenting(view_on(values, columns, values.std(axis=0), MOST_DIMENSIONS), self.seed)
+        given, plain = (
+            _explained(own.view.points, choice.labels)
+            / _explained(own.view.points, own.choice(choice.n_clusters).labels)
+            for own in (self.segments, standardised)
+        )
+        return given >= KEPT_FIT * min(plain, 1)
 
 
-def find_groups(survey: Separation, family: str) -> Choice | None:
-    """The well separated groups, or None."""
-    n_shapes = 1 if family == "mixture" else survey.n_shapes
-    mixtures = [] if family == "shapes" else survey.mixtures
-    parted = best_parted(mixtures)
-    if n_shapes == 1:
-        choices = [_as_choice(mixture, survey) for mixture in parted if mixture.has_sure_dip]
-    else:
-        choices = [
-            _as_choice(mixture, survey) for mixture in parted if _beats_shapes(mixture, mixtures, survey)
-        ]
-        choices.append(shapes_with_count(survey, n_shapes))
-    if not choices:
-        return None
-    return replace(choices[0], alternatives=_near_answers(choices[0], mixtures))
+def _explained(centred: Floats, labels: Ints) -> float:
+    """The sum of squares between the clusters."""
+    return float(np.square(cluster_means(centred, labels, labels.max() + 1)[labels]).sum()) + 1e-300
 
 
-def overlapping_groups(survey: Separation) -> Choice | None:
-    """Bell-shaped groups that overlap, such as a dense one inside a wide one, or None."""
-    if mixture := best_overlapping(survey.mixtures):
-        choice = replace(_as_choice(mixture, survey), reason="overlapping")
-        return replace(choice, alternatives=_near_answers(choice, survey.mixtures))
-    return None
+@dataclass(frozen=True)
+class _Classes:
+    fitter: Fitter
+    seed: int
+
+    @classmethod
+    def of(cls, points: Floats, variables: Sequence[Variable], seed: int) -> Self:
+        return cls(Fitter(points[:SEARCH_ROWS], variables), seed)
+
+    def __call__(self, n_clusters: int) -> Rule:
+        return self.fitter.best(n_clusters, self.seed).rule
 
 
-def groups_with_count(survey: Separation, n_clusters: int, family: str) -> Choice | None:
-    """That many clusters which follow the view's sparse borders, or None if it has none."""
-    if family == "shapes":
-        return shapes_with_count(survey, n_clusters) if survey.n_shapes > 1 else None
-    mixture = _best_with_count(survey, n_clusters)
-    if family == "mixture" or survey.n_shapes == 1:
-        return _as_choice(mixture, survey) if mixture.has_sure_dip else None
-    if n_clusters == survey.n_shapes:
-        suits = _matches_shapes(mixture, survey)
-    else:
-        suits = mixture.sizeable and survey.respects(mixture.fit.labels)
-    return _as_choice(mixture, survey) if suits else shapes_with_count(survey, n_clusters)
+@dataclass(frozen=True)
+class _Mixtures:
+    fitted: Mixtures
+    covariance: Covariance
+
+    @classmethod
+    def of(cls, points: Floats, covariance: Covariance, has_far_group: bool) -> Self:
+        return cls(Mixtures(points, has_far_group=has_far_group), covariance)
+
+    def __call__(self, n_clusters: int) -> Rule:
+        check_n_clusters(self.fitted.points, n_clusters)
+        return self.fitted.with_count(n_clusters, self.covariance).fit.rule
 
 
-def mixture_with_count(survey: Separation, n_clusters: int) -> Choice:
-    return _as_choice(_best_with_count(survey, n_clusters), survey)
+@dataclass(frozen=True)
+class _Shapes:
+    survey: Separation
 
+    @classmethod
+    def of(cls, points: Floats) -> Self:
+        return cls(Separation(whole_view(points)))
 
-def shapes_with_count(survey: Separation, n_clusters: int) -> Choice:
-    """The graph clusters if there are that many. Otherwise Genie, which joins or divides to any count."""
-    points = survey.view.points
-    if n_clusters == survey.n_shapes:
-        rule = NearestRow(points[: len(survey.shapes)], survey.shapes)
-        return Choice(survey.view, rule, n_clusters, "shapes", "winding_gaps")
-    return Choice(
-        survey.view, genie(points[:MOST_ROWS], n_clusters).rule, n_clusters, "shapes", "count_given"
-    )
-
-
-def _best_with_count(survey: Separation, n_clusters: int) -> Mixture:
-    mixtures = Mixtures(survey.view.points).with_count(n_clusters)
-    return min(mixtures, key=lambda mixture: (not mixture.parted, not mixture.sizeable, mixture.lenient_cost))
-
-
-def _as_choice(mixture: Mixture, survey: Separation) -> Choice:
-    return Choice(survey.view, mixture.fit.rule, mixture.n_clusters, "mixture", "straight_gaps")
+    def __call__(self, n_clusters: int) -> Rule:
+        """The graph clusters if there are that many. Otherwise Genie, which joins or divides to any count."""
+        points, shapes = self.survey.view.points, self.survey.shapes
+        if n_clusters == self.survey.n_shapes:
+            return NearestRow(points[: len(shapes)], shapes)
+        return genie(points[:MOST_ROWS], n_clusters).rule
 
 
 def _matches_shapes(mixture: Mixture, survey: Separation) -> bool:
@@ -193,17 +232,4 @@ def _beats_shapes(mixture: Mixture, mixtures: Sequence[Mixture], survey: Separat
     if not survey.respects(mixture.fit.labels):
         return mixture.dips.are_empty
     least_cost = min(other.cost for other in mixtures if other.covariance == mixture.covariance)
-    # Where all clusters must share one covariance, more pieces also gain by mending unequal widths.
-    n_dimensions = mixture.points.shape[1]
-    allowance = CLEAR_GAIN * (n_dimensions if n_dimensions > MOST_FULL_DIMENSIONS else 1)
-    return mixture.n_clusters > survey.n_shapes and mixture.cost <= least_cost + allowance
-
-
-def _near_answers(choice: Choice, mixtures: Sequence[Mixture]) -> tuple[Alternative, ...]:
-    """One coarser and one finer answer: those whose faintest dip is the clearest."""
-    count = choice.n_clusters
-    if choice.family == "shapes":
-        return coarser_and_finer([count - 1, count + 1], choice)
-    near = [mixture for mixture in mixtures if mixture.sizeable and abs(mixture.n_clusters - count) <= 3]
-    counts = [mixture.n_clusters for mixture in sorted(near, key=lambda mixture: -mixture.dips.scores.min())]
-    return coarser_and_finer(counts, choice)
+    return mixture.n_clusters > survey.n_shapes and mixture.cost <= least_cost + CLEAR_GAIN

@@ -1,18 +1,18 @@
 """Where nothing is well separated, k-means cuts the rows into segments, stable ones if it can."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Progress, no_progress
+from ..arrays import Floats, Ints, Progress
 from ..checks import count_distinct_rows
 from ..methods.kmeans import kmeans
 from ..metrics.silhouette import sampled_silhouettes
 from ..result import Clustering
-from ..stability import halves_agree
-from .choice import Choice, coarser_and_finer
+from ..rules import Rule
+from ..stability import STABLE, halves_agree
+from .choice import Choice, Method
 from .subspaces import Subspace, evenness
 
 MOST_ROWS = 2000
@@ -22,41 +22,48 @@ FEW = 4
 quick_kmeans = partial(kmeans, n_init=4)
 
 
-def best_segments(view: Subspace, seed: int, progress: Progress) -> Choice:
-    """The best cut that is stable. If none is, the best with few clusters, as the easiest to read."""
-    points = view.points[:MOST_ROWS]
-    cuts = _ranked_cuts(points, seed, progress)
+def segmenting(view: Subspace, seed: int) -> Method:
+    return Method("kmeans", view, partial(_Cuts, seed=seed), seed)
+
+
+class _Cuts:
+    def __init__(self, points: Floats, seed: int) -> None:
+        self.points, self.seed, self._rules = points, seed, dict[int, Rule]()
+
+    def __call__(self, n_clusters: int) -> Rule:
+        """The rule has fewer clusters if there are too few distinct rows."""
+        if n_clusters not in self._rules:
+            count = count_distinct_rows(self.points, enough=n_clusters)
+            some = self.points[:MOST_ROWS]
+            if len(some) < len(self.points) and count_distinct_rows(some, enough=count) == count:
+                fit = kmeans(self.points, count, init=kmeans(some, count, seed=self.seed).centers)
+            else:
+                fit = kmeans(self.points, count, seed=self.seed)
+            self._rules[n_clusters] = fit.rule
+        return self._rules[n_clusters]
+
+
+def best_segments(method: Method, progress: Progress) -> Choice:
+    """The best cut whose every segment is stable. If there is none, the steadiest."""
+    cuts = _ranked_cuts(method, progress)
     fair = [
-        count
-        for count, labels in cuts.items()
-        if _fairness(labels) == 1 and count <= max(FEW, next(iter(cuts)))
+        own for own in cuts if _fairness(own.labels) == 1 and own.n_clusters <= max(FEW, cuts[0].n_clusters)
     ]
-    stable = (count for count in fair if is_stable(points, cuts[count], quick_kmeans, seed))
-    count = next(stable, next(count for count in cuts if count <= FEW))
-    choice = segments_with_count(view, count, seed)
-    return replace(choice, alternatives=coarser_and_finer(list(cuts), choice))
+    stable = next((own for own in fair if own.stability.min() >= STABLE), None)
+    return stable or max(fair or cuts[:1], key=lambda own: own.stability.mean())
 
 
-def segments_with_count(
-    view: Subspace, n_clusters: int, seed: int, progress: Progress = no_progress
-) -> Choice:
-    """The rule has fewer clusters if the view has too few distinct rows."""
-    fit = kmeans(
-        view.points, count_distinct_rows(view.points, enough=n_clusters), seed=seed, progress=progress
-    )
-    return Choice(view, fit.rule, n_clusters, "kmeans", "silhouette")
-
-
-def _ranked_cuts(points: Floats, seed: int, progress: Progress) -> dict[int, Ints]:
-    """The labels for each count, best silhouette first. Cuts that peel off a few extreme rows come last."""
+def _ranked_cuts(method: Method, progress: Progress) -> list[Choice]:
+    """Best silhouette first. Cuts that peel off a few extreme rows come last."""
+    points = method.view.points[:MOST_ROWS]
     most = count_distinct_rows(points, enough=min(MOST_CLUSTERS, max(2, len(points) // 3)))
     cuts = []
     for count in range(2, max(most, 2) + 1):
         progress(count / most)
-        cuts.append(kmeans(points, min(count, most), seed=seed).labels)
-    silhouettes = sampled_silhouettes(points, cuts, size=1000, seed=seed)[1].mean(axis=1)
-    order = np.lexsort((-silhouettes, [-_fairness(labels) for labels in cuts]))
-    return {place + 2: cuts[place] for place in order.tolist()}
+        cuts.append(method.choice(count, "silhouette"))
+    labelings = [own.labels[:MOST_ROWS] for own in cuts]
+    silhouettes = sampled_silhouettes(points, labelings, size=1000, seed=method.seed)[1].mean(axis=1)
+    return [cuts[place] for place in np.lexsort((-silhouettes, [-_fairness(own) for own in labelings]))]
 
 
 def _fairness(labels: Ints) -> float:

@@ -1,6 +1,6 @@
 """Where a view's rows thin out, and the verdict on clusters: well separated, stable segments, or neither."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -8,19 +8,24 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Flags, Floats, Ints, Progress, cluster_sizes, no_progress
 from ..checks import check_labels, check_matrix
+from ..methods.latent import SEARCH_ROWS, Fitter
 from ..metrics.external import contingency
 from ..neighbors import NearestRow
 from ..result import Clustering
 from .choice import Verdict
+from .classes import Traits
 from .dips import VISIBLE_SCORE, Dips
-from .mixtures import MOST_FULL_DIMENSIONS, MOST_ROWS, Mixture, Mixtures, quick_mixture
+from .mixtures import MOST_ROWS, Mixture, Mixtures, quick_mixture
+from .sample import SearchSample, checked_guidance
 from .segments import is_stable, quick_kmeans
 from .shapes import find_shapes
-from .subspaces import SearchSample, Subspace, least_size
+from .subspaces import FEW_DIMENSIONS, Subspace, least_size
 
 MOST_OUTLIER_SHARE = 0.1
 MOST_CROSSING_SHARE = 0.15
+ONE_GROUP_SHARE = 0.97
 
+GRAPH_DIMENSIONS = 12
 MOST_JUDGED_CLUSTERS = 100
 
 
@@ -34,11 +39,22 @@ class Separation:
     def shapes(self) -> Ints:
         # Beyond three dimensions, finding neighbours costs the square of the rows.
         points = self.view.points
-        return find_shapes(points if points.shape[1] <= 3 else points[:MOST_ROWS], self.progress)
+        return find_shapes(
+            points if points.shape[1] <= 3 else points[:MOST_ROWS, :GRAPH_DIMENSIONS], self.progress
+        )
+
+    @cached_property
+    def fitted(self) -> Mixtures:
+        return Mixtures(self.view.points, has_far_group=self.view.has_far_group)
 
     @cached_property
     def mixtures(self) -> list[Mixture]:
-        return Mixtures(self.view.points).sweep(self.progress)
+        return self.fitted.sweep(self.progress)
+
+    @property
+    def is_wide(self) -> bool:
+        """Then neighbours say less, and the graph is asked only where dips show nothing."""
+        return bool(self.view.points.shape[1] > FEW_DIMENSIONS)
 
     @property
     def n_shapes(self) -> int:
@@ -54,6 +70,8 @@ class Separation:
         if dips.are_empty:
             return True
         visible = (dips.scores >= VISIBLE_SCORE) | dips.roomy
+        if self.is_wide and visible.all() and dips.are_sure:
+            return True
         shared = np.zeros((labels.max() + 2, self.n_shapes))
         np.add.at(shared, (labels[: len(self.shapes)], self.shapes), 1)
         shares = (shared + 1e-9) / (shared + 1e-9).sum(axis=1, keepdims=True)
@@ -77,13 +95,21 @@ def _with_noise_placed(points: Floats, labels: Ints) -> Ints:
     return placed
 
 
-def judge(X: ArrayLike, labels: ArrayLike, *, categorical: Flags | None = None, seed: int = 0) -> Verdict:
+def judge(
+    X: ArrayLike,
+    labels: ArrayLike,
+    *,
+    categorical: Flags | None = None,
+    missing: Flags | None = None,
+    seed: int = 0,
+) -> Verdict:
     """The verdict on any method's clusters, from up to 3,000 rows.
 
     Parameters
     ----------
     X, labels : (rows, columns) of finite numbers, and each row's cluster from 0, or -1 for noise.
-    categorical, seed : a flag per column, true for one-hot columns; fixes the sample and the refits.
+    categorical, missing : a flag per column, true for one-hot columns; and one per cell, true if imputed.
+    seed : fixes the sample and the refits.
 
     Returns
     -------
@@ -91,23 +117,68 @@ def judge(X: ArrayLike, labels: ArrayLike, *, categorical: Flags | None = None, 
     """
     X = check_matrix(X)
     labels = check_labels(labels, len(X))
-    sample = SearchSample(X, MOST_ROWS, categorical, seed)
-    surveys = (Separation(sample.separation_view(columns)) for columns in sample.separation_columns())
-    return verdict_on(sample, surveys, labels[sample.rows], seed)
+    sample = SearchSample(X, MOST_ROWS, checked_guidance(X, categorical, missing), seed)
+    if Evidence(sample).parts(labels[sample.rows]):
+        return "distinct"
+    labels = _without_specks(labels[sample.rows], sample.is_far)
+    is_judged = 1 <= labels.max() < MOST_JUDGED_CLUSTERS
+    stable = (is_stable(points, labels, method, seed) for points, method in _segmenters(sample))
+    return "slices" if is_judged and any(stable) else "none"
 
 
-def verdict_on(sample: SearchSample, surveys: Iterable[Separation], labels: Ints, seed: int) -> Verdict:
-    """`labels` are those of the sample's rows."""
-    labels = _without_specks(labels)
-    if not 1 <= labels.max() < MOST_JUDGED_CLUSTERS:
-        return "none"
-    for survey in surveys:
-        if survey.parts(labels):
-            return "distinct"
-        if not survey.respects(labels):  # a view with more columns would only blur what they cut through
-            break
-    stable = any(is_stable(points, labels, method, seed) for points, method in _segmenters(sample))
-    return "slices" if stable else "none"
+def are_separated(X: Floats, labels: Ints, categorical: Flags, missing: Flags | None) -> bool:
+    """The first half of `judge`, for a caller that knows the clusters' stability under their own method."""
+    sample = SearchSample(X, MOST_ROWS, checked_guidance(X, categorical, missing), 0)
+    return Evidence(sample).parts(labels[sample.rows])
+
+
+class Evidence:
+    """All that can show clusters of a sample to be well separated."""
+
+    def __init__(self, sample: SearchSample, progress: Progress = no_progress) -> None:
+        self.sample, self.progress = sample, progress
+
+    @cached_property
+    def surveys(self) -> list[Separation]:
+        return [
+            Separation(self.sample.separation_view(own), self.progress)
+            for own in self.sample.separation_columns()
+        ]
+
+    @cached_property
+    def traits(self) -> Traits:
+        values = self.sample.values[:SEARCH_ROWS]
+        return Traits(Fitter(values * (self.sample.measured | self.sample.in_battery), self.sample.battery))
+
+    def parts(self, labels: Ints) -> bool:
+        """`labels` are those of the sample's rows. A few rows against the rest count only if they are far."""
+        labels = _without_specks(labels, self.sample.is_far)
+        is_lopsided = cluster_sizes(labels).max(initial=0) > ONE_GROUP_SHARE * len(labels)
+        if not 1 <= labels.max() < MOST_JUDGED_CLUSTERS or (is_lopsided and not self.sample.is_far.any()):
+            return False
+        for survey in self.surveys:
+            if survey.parts(labels):
+                return self._outlasts_floors(survey, labels) or self._are_classes(labels)
+            if not survey.respects(labels):  # a view with more columns would only blur what they cut through
+                break
+        return self._are_classes(labels)
+
+    def _outlasts_floors(self, survey: Separation, labels: Ints) -> bool:
+        """A pile of zeros lies apart from the other values. Piles in many columns at once are a group."""
+        piled = self.sample.made_by_floors(labels) & survey.view.columns
+        if not piled.any():
+            return True
+        if piled.sum() > 2 * labels.max():
+            points, first = survey.view.points[:MOST_ROWS], labels[:MOST_ROWS]
+            return labels.max() > 2 or bool(Dips(points, _with_noise_placed(points, first)).roomy.all())
+        rest = survey.view.columns & ~piled
+        return bool(rest.any()) and Separation(self.sample.separation_view(rest)).parts(labels)
+
+    def _are_classes(self, labels: Ints) -> bool:
+        first = labels[:SEARCH_ROWS]
+        if not self.sample.battery or not cluster_sizes(first, labels.max() + 1).all():
+            return False
+        return self.traits.part(_with_noise_placed(self.sample.values[:SEARCH_ROWS], first))
 
 
 def _segmenters(sample: SearchSample) -> Iterator[tuple[Floats, Callable[..., Clustering]]]:
@@ -115,14 +186,14 @@ def _segmenters(sample: SearchSample) -> Iterator[tuple[Floats, Callable[..., Cl
     for columns in np.unique([sample.segment_columns(), sample.varying], axis=0):
         yield sample.segment_view(columns).points, quick_kmeans
     for columns in sample.separation_columns():
-        if columns.sum() <= MOST_FULL_DIMENSIONS:
+        if columns.sum() <= FEW_DIMENSIONS:
             yield sample.separation_view(columns).points, quick_mixture
 
 
-def _without_specks(labels: Ints) -> Ints:
+def _without_specks(labels: Ints, is_far: Flags) -> Ints:
     """The clusters numbered anew, with the very small ones as noise unless they hold many of the rows."""
     sizes = cluster_sizes(labels)
-    kept = sizes >= least_size(len(labels))
+    kept = (sizes >= least_size(len(labels))) | (2 * cluster_sizes(labels[is_far], len(sizes)) > sizes)
     if sizes[~kept].sum() > MOST_OUTLIER_SHARE * len(labels):
         kept = sizes > 0
     numbers: Ints = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[labels]

@@ -12,6 +12,7 @@ import polars as pl
 
 from clusterlab import __version__, core
 from clusterlab.core.arrays import Floats, Ints, Progress, cluster_sizes, no_progress, part_of
+from clusterlab.core.auto import Level
 from clusterlab.dashboard.analysis import privacy, views
 from clusterlab.dashboard.analysis.cards import Card, make_cards, suggest_names
 from clusterlab.dashboard.analysis.known import Classes, given_labels
@@ -85,10 +86,19 @@ class Analysis(Summary):
         return self.remember(lambda: stability(self, progress), "stability")
 
     @cached_property
+    def levels(self) -> tuple[Level, ...]:  # type: ignore[override]
+        return self.find_levels()
+
+    def find_levels(self, progress: Progress = no_progress) -> tuple[Level, ...]:
+        """Those of the automatic answer. They take a while, so call it with `progress` first."""
+        if "levels" in vars(self):
+            return self.levels
+        ladder = self.clustering.ladder if isinstance(self.clustering, core.AutoClustering) else None
+        return ladder.levels(progress) if ladder else ()
+
+    @cached_property
     def profiles(self) -> tuple[Profile, ...]:  # type: ignore[override]
-        return profile_columns(
-            self.table, self.features, self.clustering.labels, self.row_labels, len(self.sizes)
-        )
+        return profile_columns(self, self.features, self.clustering.labels, self.row_labels)
 
     @cached_property
     def suggested_names(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -163,6 +173,7 @@ class Analysis(Summary):
             n_left_out=self.n_left_out,
             sizes=self.sizes,
             verdict=self.verdict,
+            levels=self.levels,
             suggested_names=told.names,
             renamed=self.given_names,
             cards=told.cards,
@@ -238,14 +249,11 @@ def fit(workspace: Workspace, recipe: Recipe, progress: Progress = no_progress) 
         raise UserError(f"The seed cannot be {recipe.seed!r}. Give a whole number that is 0 or more.")
     features = workspace.features(recipe)
     method = method_for(recipe, features)
+    if recipe.method == AUTOMATIC.key:
+        return _automatic(workspace, recipe, method, progress)
     parameters = method.checked(recipe.parameters)
     if method.needs_k and "n_clusters" not in parameters:
         parameters["n_clusters"] = workspace.sweep(recipe, part_of(progress, 0, 0.5)).best_k
-        progress = part_of(progress, 0.5, 1)
-    if method is AUTOMATIC and "n_clusters" in parameters and "family" not in parameters:
-        free = analyse(workspace, recipe.with_parameters(n_clusters=None), part_of(progress, 0, 0.5))
-        if len(free.sizes) == parameters["n_clusters"]:  # asking for the k that it chose changes nothing
-            return Analysis(workspace, recipe, method, parameters, free.clustering, free.seconds)
         progress = part_of(progress, 0.5, 1)
     given = None
     if method.uses_labels:
@@ -263,3 +271,36 @@ def fit(workspace: Workspace, recipe: Recipe, progress: Progress = no_progress) 
             progress=progress,
         )
     return Analysis(workspace, recipe, method, parameters, clustering, time.perf_counter() - start, given)
+
+
+def _automatic(workspace: Workspace, recipe: Recipe, method: Method, progress: Progress) -> Analysis:
+    """Every count comes of one search, so asking for the k that it chose changes nothing."""
+    features, preparation = workspace.features(recipe), recipe.preparation
+    parameters = AUTOMATIC.checked(recipe.parameters)
+    data = features.objects if method.uses_errors and features.objects is not None else features.matrix
+    free = None
+    if "n_clusters" in parameters:
+        free = analyse(workspace, recipe.with_parameters(n_clusters=None), part_of(progress, 0, 0.5))
+        if len(free.sizes) == parameters["n_clusters"]:
+            return Analysis(workspace, recipe, method, parameters, free.clustering, free.seconds)
+        progress = part_of(progress, 0.5, 1)
+    weighted = {name for name, weight in preparation.weights.items() if weight != 1}
+    chosen = weighted | {name for name, role in preparation.roles.items() if role == "feature"}
+    start = time.perf_counter()
+    with refusals_in_words(AUTOMATIC.title):
+        if free and isinstance(free.clustering, core.AutoClustering) and free.clustering.ladder:
+            clustering: core.Clustering = free.clustering.with_count(
+                data, int(parameters["n_clusters"]), progress
+            )
+        else:
+            clustering = AUTOMATIC.fit(
+                data,
+                **parameters,
+                categorical=features.categorical,
+                required=np.isin(features.sources, list(chosen)),
+                missing=features.imputed_cells(),
+                follow_scale=bool(weighted) or preparation.scale != "zscore" or features.fitted.shared_unit,
+                seed=recipe.seed,
+                progress=progress,
+            )
+    return Analysis(workspace, recipe, method, parameters, clustering, time.perf_counter() - start)

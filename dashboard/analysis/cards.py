@@ -30,6 +30,7 @@ SLIGHT = 0.2  # from the overall mean, as is EXTREME
 EXTREME = 1.75
 TIGHT = 0.3  # of the whole table's interquartile range
 
+BOX = {"ticked": "", "not ticked": "not "}
 MOST_CARDS = 50
 RULE_SAMPLE = 3000
 TYPICAL_SAMPLE = 20_000
@@ -201,7 +202,8 @@ def _tag_name(column: str, stems: Counter[str]) -> str:
     if column.isdecimal():
         return f"in {column}"
     is_item = column.endswith("]") and stems[short_name(column)] > 1
-    return short_name(column[:-1].rpartition("[")[2] if is_item else column)
+    item = column[:-1].rpartition("[")[2]
+    return (f"item {item}" if item.isdecimal() else short_name(item)) if is_item else short_name(column)
 
 
 def _strength(profile: Profile, cluster: int) -> tuple[float, int]:
@@ -221,8 +223,9 @@ def _trait(profile: Profile, cluster: int, column: str) -> Trait:
         fact = (
             f"{profile.column} {_verb(profile)} {level} in {percent(own)} against {percent(overall)} overall"
         )
-        tag = {"ticked": column, "not ticked": f"not {column}"}.get(level, f"{column} {short_name(level)}")
-        return Trait(profile, strength, short_name(level) if profile.separator else tag, fact, level)
+        tag = BOX[level] + column if level in BOX else f"{column} {short_name(level)}"
+        speaks = profile.separator or (level not in BOX and {f"not {level}", level[4:]} & set(profile.levels))
+        return Trait(profile, strength, short_name(level) if speaks else tag, fact, level)
     side = "high" if profile.contrasts[cluster] > 0 else "low"
     tag = f"{'very ' * (strength >= EXTREME)}{side} {column}"
     # Counts and flags often share their median with the table, and then only the mean tells them apart.
@@ -261,7 +264,7 @@ def _telling(share: float, own_traits: Sequence[Trait]) -> list[Trait]:
 def _is_tight(analysis: Analysis, cluster: int) -> bool:
     """A cluster in the middle of the table can still stand out, by how alike its rows are."""
     step = max(1, len(analysis.features.matrix) // 20_000)
-    X = analysis.features.matrix[::step]
+    X = analysis.features.matrix[::step, np.isin(analysis.features.sources, analysis.used_columns)]
     own = X[analysis.clustering.labels[::step] == cluster]
     if len(own) < 10:
         return False

@@ -20,6 +20,7 @@ SWITCHES = {
     "missing_codes": "reading codes like -999 as missing",
     "tame_extremes": "the clipping of outliers",
     "reduce": "attribute reduction",
+    "shared_unit": "the scaling of all columns as one",
     "keep_hidden": "the use of hidden rows",
 }
 

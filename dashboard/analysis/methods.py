@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from clusterlab import core
-from clusterlab.core.auto import refit_like
 from clusterlab.core.methods.sampled import scaled_count
 from clusterlab.dashboard.analysis.options import (
     ACCELERATE,
@@ -125,7 +124,6 @@ _ALL = (
             Option("family", "Kind of cluster", "Which kind of method the automatic answer may use."),
             Option("select_columns", "Leave out irrelevant columns", "Ignore columns that only add noise."),
         ),
-        refit=lambda fit, result, rows: refit_like(result)(rows),
     ),
     Method(
         "kmeans",
@@ -358,6 +356,16 @@ _ALL = (
         refit=_fewer_neighbours,
     ),
     Method(
+        "classes",
+        "Latent classes",
+        core.latent_classes,
+        "For surveys and mixed tables: categories, ratings and numbers. An unrelated column gets no say.",
+        (K, MAX_ITER, TOL),
+        "Lazarsfeld and Henry 1968; Marbac and Sedki 2017",
+        LIKELIHOOD,
+        follows_scale=False,
+    ),
+    Method(
         "error-aware",
         "Error-aware mixture",
         core.error_aware_mixture,
@@ -419,7 +427,7 @@ def find_method(key: str) -> Method:
 def method_for(recipe: Recipe, features: Features) -> Method:
     """The recipe's method. Left to choose freely on a table with errors, it lets the errors count."""
     method = find_method(recipe.method)
-    is_free = method is AUTOMATIC and recipe.parameters.keys() <= {"n_clusters"}
+    is_free = method is AUTOMATIC and recipe.parameters.keys() <= {"n_clusters", "select_columns"}
     return FOR_ERRORS if is_free and features.objects is not None else method
 
 

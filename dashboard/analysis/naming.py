@@ -10,6 +10,7 @@ from clusterlab.core.arrays import Flags, Ints
 
 MOST_NAME_LENGTH = 80
 SAME_OVERLAP = 0.75  # Jaccard's, above which two sets of rows are one cluster
+WITHIN = 0.9  # of a cluster's rows, for it to be a part of a named one
 
 
 @dataclass(eq=False)
@@ -17,6 +18,7 @@ class _NamedRows:
     name: str
     turn: int
     found: dict[str, int | None] = field(default_factory=dict)  # per analysis, the cluster that they make
+    parts: dict[str, list[int]] = field(default_factory=dict)  # or the finer clusters that they fall into
 
 
 class ClusterNames:
@@ -38,14 +40,20 @@ class ClusterNames:
 
     def of(self, table: Hashable, key: str, row_labels: Ints, suggested: Sequence[str]) -> dict[int, str]:
         """The names that fit the clusters of the analysis `key`."""
-        names = {}
+        names, inherited = {}, {}
         for (own, bits), named in sorted(self._named.items(), key=lambda item: item[1].turn):
             if key not in named.found:
                 named.found[key] = _same_cluster(bits, row_labels) if own == table else None
+                is_divided = own == table and named.found[key] is None
+                named.parts[key] = _clusters_within(bits, row_labels) if is_divided else []
             cluster = named.found[key]
             if cluster is not None and named.turn > self._labelled.get(suggested[cluster], 0):
                 names[cluster] = named.name
-        return names
+            for part in named.parts[key] if named.name else ():
+                inherited[part] = f"{named.name}: {suggested[part][0].lower()}{suggested[part][1:]}"[
+                    :MOST_NAME_LENGTH
+                ]
+        return inherited | names
 
 
 def _same_cluster(bits: bytes, row_labels: Ints) -> int | None:
@@ -54,6 +62,12 @@ def _same_cluster(bits: bytes, row_labels: Ints) -> int | None:
     cluster = int(shared.argmax())
     either = len(own) + np.count_nonzero(row_labels == cluster) - shared[cluster]
     return cluster if shared[cluster] > SAME_OVERLAP * either else None
+
+
+def _clusters_within(bits: bytes, row_labels: Ints) -> list[int]:
+    inside = np.unpackbits(np.frombuffer(bits, np.uint8), count=len(row_labels)).view(bool)
+    shares = np.bincount(row_labels[row_labels >= 0], inside[row_labels >= 0])
+    return list(map(int, np.flatnonzero(shares > WITHIN * np.bincount(row_labels[row_labels >= 0]))))
 
 
 def distinct(suggested: Sequence[str], given: Mapping[int, str]) -> tuple[str, ...]:

@@ -16,10 +16,9 @@ if TYPE_CHECKING:
 SHAPES = "rows joined along links to their nearest neighbours, until only sparse borders were left"
 VERDICTS = {
     "distinct": "The clusters were separated by regions of low density, so we treat them as distinct groups.",
-    "slices": "The clusters were not all separated by regions of low density, but recurred in other samples "
-    "of the rows, so we treat them as segments rather than natural groups.",
-    "none": "We found neither regions of low density between the clusters nor a partition that recurred in "
-    "other samples of the rows, so the data give no evidence of groups.",
+    "slices": "The clusters were not all both stable and separated by regions of low density, but most "
+    "recurred in other samples of the rows, so we treat them as segments rather than natural groups.",
+    "none": "Most clusters did not recur in other samples of the rows, so they are no evidence of groups.",
 }
 
 
@@ -53,12 +52,15 @@ def _method(analysis: Analysis) -> list[str]:
     result, method, recipe = analysis.clustering, analysis.method, analysis.recipe
     given = "n_clusters" in recipe.parameters
     if isinstance(result, AutoClustering):
-        source = SHAPES if result.family == "shapes" else METHODS[result.family].source
+        source = SHAPES if result.family == "shapes" else METHODS.get(result.family, analysis.method).source
         what = "The method" if given else "The method and the number of clusters"
         sentences = [
             f"{what} {'was' if given else 'were'} chosen automatically, which gave {FAMILIES[result.family]} "
             f"({source}) with random seed {recipe.seed}."
         ]
+        if result.family == "errors":
+            form = [f"{name} = {value}" for name, value in method.settled(result).items()]
+            sentences.append(f"It had {joined(form)}.")
     else:
         values = {name: option.default for name, option in method.options.items()}
         values |= {name: value for name, value in method.settled(result).items() if name in values}

@@ -42,9 +42,7 @@ def tellable(analysis: Analysis) -> Tellable:
     if any(values[name] is not features.values[name] for name in values):
         masked = replace(features, values=values, matrix=features.matrix[is_told])
         row_labels = features.row_labels(np.where(is_told, labels, LEFT_OUT))
-        profiles = (
-            profile_columns(analysis.table, masked, labels[is_told], row_labels, k) if is_told.any() else ()
-        )
+        profiles = profile_columns(analysis, masked, labels[is_told], row_labels) if is_told.any() else ()
         cards = make_cards(analysis, profiles, values)
     is_large = cluster_sizes(labels, k) >= LEAST_ROWS
     return Tellable(

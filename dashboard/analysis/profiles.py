@@ -1,6 +1,9 @@
 """How each column differs between the clusters. Every figure is a group-by of the table's rows."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -11,6 +14,9 @@ from clusterlab.dashboard.preprocessing.encoders import AngleEncoder, as_labels
 from clusterlab.dashboard.preprocessing.features import Features
 from clusterlab.dashboard.reading.table import Column, Table
 from clusterlab.dashboard.wording import number
+
+if TYPE_CHECKING:
+    from clusterlab.dashboard.analysis.answer import Analysis
 
 MOST_LEVELS = 12
 MOST_DISTINCT_CODES = 12  # a describing code with more values is not listed
@@ -52,9 +58,10 @@ Profile = NumberProfile | CategoryProfile
 
 
 def profile_columns(
-    table: Table, features: Features, labels: Ints, row_labels: Ints, n_clusters: int
+    analysis: Analysis, features: Features, labels: Ints, row_labels: Ints
 ) -> tuple[Profile, ...]:
-    """Profiles of the features and the describing columns, the numbers first."""
+    """Of the features and the describing columns, the numbers first. A feature without weight describes."""
+    table, n_clusters, dropped = analysis.table, len(analysis.sizes), set(analysis.dropped_columns)
     as_numbers, as_categories = [], []
     for name, assignment in features.roles.items():
         kind, values = table.columns[name].kind, features.values[name]
@@ -67,8 +74,11 @@ def profile_columns(
         elif kind == "text" and assignment.role == "feature":
             as_categories.append(name)
     numbers = _number_profiles(table, features, as_numbers, labels, row_labels, n_clusters)
-    return *numbers, *(
+    categories: list[Profile] = [
         _category_profile(features, table.columns[name], row_labels, n_clusters) for name in as_categories
+    ]
+    return tuple(
+        replace(own, is_feature=False) if own.column in dropped else own for own in [*numbers, *categories]
     )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from datetime import date
 
+from clusterlab.core.auto import Level
 from clusterlab.dashboard.analysis.cards import Card
 from clusterlab.dashboard.analysis.naming import MOST_NAME_LENGTH, distinct
 from clusterlab.dashboard.analysis.profiles import CategoryProfile, NumberProfile, Profile
@@ -31,6 +32,7 @@ class Summary:
     receipt: tuple[str, ...]  # how the file was read
     steps: tuple[str, ...]  # how it was prepared
     methods: str  # a paragraph for a paper
+    levels: tuple[Level, ...] = ()  # of the automatic answer
     recipe: Recipe | None = None  # a link has neither this nor a model
     model: Model | None = None
     renamed: dict[int, str] = field(default_factory=dict)

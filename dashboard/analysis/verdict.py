@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from clusterlab import core
 from clusterlab.core import auto
-from clusterlab.core.arrays import Floats, Ints, Progress, no_progress, sample_rows
-from clusterlab.core.stability import halves_agree
+from clusterlab.core.arrays import Floats, Ints, Progress, no_progress
+from clusterlab.core.stability import STABLE, UNRELIABLE
 from clusterlab.dashboard.wording import counted, joined, number, percent, quoted
 
 if TYPE_CHECKING:
     from clusterlab.dashboard.analysis.answer import Analysis
 
-UNRELIABLE, STABLE = 0.6, 0.75  # Hennig's bands
 STABILITY_HELP = (
     "Stability is how much of a cluster comes back when the method is run again on other rows: "
     f"from {STABLE} it is stable, and under {UNRELIABLE} unreliable."
@@ -31,10 +31,15 @@ FAMILIES = {
     "kmeans": "k-means",
     "mixture": "a Gaussian mixture",
     "shapes": "nearest-neighbour graph clustering",
+    "classes": "latent class analysis",
+    "errors": "an error-aware mixture",
 }
 REASONS = {
     "straight_gaps": "these are the most groups that all have few rows between them",
     "winding_gaps": "the groups hang together in shapes that no straight cut follows",
+    "sharp_classes": "these are the most classes that are sharper than a gradual trait would make them",
+    "errors": "the table has errors, and that many groups describe it best",
+    "dense_group": "a dense group stands out from the crowd in some columns",
     "overlapping": "that many bell-shaped groups describe the rows well, though they run into each other",
     "silhouette": "this cut has the best silhouette",
     "count_given": "it suits the number of clusters that you asked for",
@@ -62,51 +67,76 @@ class Verdict:
 
 
 def judge(analysis: Analysis) -> Verdict:
-    kind, k = _kind(analysis), analysis.clustering.n_clusters
-    headline, meaning = {
+    kind, scores = _kind(analysis), analysis.stability()
+    meaning = {
         "distinct": (
-            f"{k} distinct groups",
-            "They are well separated: few rows lie between them, so they are not only the method's doing.",
+            "They are well separated: few rows lie between them, so they are not only the method's doing."
         ),
         "slices": (
-            f"{k} stable segments",
-            "They are not all well separated, but other rows would be cut much the same way.",
+            "They are not all both well separated and stable, but other rows would be cut much the same way."
         ),
-        "none": (
-            "No reliable grouping",
-            f"You can go on with {'these' if k > 1 else 'this'}, but other rows would be cut another way. "
-            "Fewer or other columns may show more.",
-        ),
+        "none": f"You can go on with {'these' if len(scores) > 1 else 'this'}, but other rows would be cut "
+        f"{'mostly ' * bool(len(scores) > 1 and (scores >= STABLE).any())}another way. Fewer or other "
+        "columns may show more.",
     }[kind]
     if kind == "slices" and analysis.features.objects is not None:
         meaning += " Errors can blur a real separation, and a dense group inside a wide one has none."
-    return Verdict(kind, headline, meaning, _choice(analysis), _cautions(analysis))
+    return Verdict(kind, headline_of(kind, scores.tolist()), meaning, _choice(analysis), _cautions(analysis))
+
+
+def headline_of(kind: auto.Verdict, scores: Sequence[float], *, short: bool = False) -> str:
+    """A `short` one starts with the number of clusters."""
+    k, n_stable = len(scores), sum(score >= STABLE for score in scores)
+    if kind == "distinct":
+        return f"{k} distinct groups"
+    if kind == "slices" and n_stable == k:
+        return f"{k} stable segments"
+    if short:
+        return f"{k} segments, {n_stable or 'none'} stable" if k > 1 else "1 group"
+    if 0 < n_stable < k:
+        return (
+            f"{'Only ' * (kind == 'none')}{n_stable} of {k} segments "
+            f"{'is' if n_stable == 1 else 'are'} stable"
+        )
+    return "No reliable grouping"
+
+
+def level_in_short(level: auto.Level) -> str:
+    """Those that release 0.1.0 offered came without a verdict."""
+    if not level.stability:
+        return f"{level.n_clusters} clusters"
+    return headline_of(level.verdict, level.stability, short=True)
+
+
+def level_in_full(level: auto.Level) -> dict[str, Any]:
+    return {
+        "k": level.n_clusters,
+        "verdict": level.verdict,
+        "headline": headline_of(level.verdict, level.stability),
+        "stability": list(level.stability),
+        "family": level.family,
+        "default": level.relation == "default",
+    }
 
 
 def _kind(analysis: Analysis) -> auto.Verdict:
     result, features = analysis.clustering, analysis.features
     if isinstance(result, core.AutoClustering):
         return result.verdict
-    weights = result.feature_weights
+    weights, missing = result.feature_weights, features.imputed_cells()
     used = slice(None) if weights is None or weights.all() else weights > 0
-    verdict = core.judge(features.matrix[:, used], result.labels, categorical=features.categorical[used])
+    is_parted = len(result.sizes) > 1 and auto.are_separated(
+        features.matrix[:, used],
+        result.labels,
+        features.categorical[used],
+        None if missing is None else missing[:, used],
+    )
+    verdict = auto.verdict_from(analysis.stability(), is_parted=is_parted)
     if verdict == "slices" and result.importance is not None:
         # Any one column gives stable segments, but on other rows the search may pick another.
-        verdict = core.judge(features.matrix, result.labels, categorical=features.categorical)
-    return "slices" if verdict == "none" and _repeats_itself(analysis) else verdict
-
-
-def _repeats_itself(analysis: Analysis) -> bool:
-    """`core.judge` asks whether k-means would find the clusters again. Their own method still may."""
-    result = analysis.clustering
-    if result.importance is not None or np.count_nonzero(result.sizes) < 2:
-        return False
-    rows = sample_rows(len(result.labels), 2 * _refit_size(result), np.random.default_rng(0))
-    data = analysis.data_for_method(rows)
-    try:
-        return halves_agree(result.labels[rows], lambda half: _refit(analysis, rows[half]).predict(data))
-    except core.TooFewRowsError:
-        return False
+        on_all = core.judge(features.matrix, result.labels, categorical=features.categorical)
+        return "none" if on_all == "none" else verdict
+    return verdict
 
 
 def _refit_size(result: core.Clustering) -> int:
@@ -130,8 +160,6 @@ def _choice(analysis: Analysis) -> str:
             )
         elif "bic" in result.chosen:
             text += ", the number with the best BIC"
-    if method.key != analysis.recipe.method:
-        text += ". This method was chosen because the table has errors"
     worked_out = [
         f'"{method.options[name].label}" to {number(value)}'
         for name, value in result.chosen.items()
@@ -156,12 +184,11 @@ def _cautions(analysis: Analysis) -> tuple[str, ...]:
         cautions.append(f"Noise: {counted(n_noise, 'row')} ({percent(n_noise / analysis.n_rows)}).")
     if result.sample_size is not None:
         cautions.append(f"Fitted on a sample of {result.sample_size:,} rows; the others were then assigned.")
-    is_weighted = any(weight not in (0, 1) for weight in analysis.recipe.preparation.weights.values())
-    is_rescaled = isinstance(result, core.AutoClustering) and result.family != "kmeans"
-    if analysis.method.follows_scale and not is_rescaled:
-        cautions += _dominance(analysis)
-    if is_weighted and is_rescaled:
-        cautions.append("Column weights did not shape these groups. k-means, on the Tune page, follows them.")
+    is_automatic = isinstance(result, core.AutoClustering) and result.family != "errors"
+    if is_automatic or analysis.method.follows_scale:
+        cautions += _dominance(analysis) or _one_column(analysis)
+    elif any(weight not in (0, 1) for weight in analysis.recipe.preparation.weights.values()):
+        cautions.append("This method finds each column's own scale, so weights do not shape its groups.")
     if analysis.features.objects is not None and not analysis.method.uses_errors:
         cautions.append("This method does not use the table's errors.")
     return tuple(cautions)
@@ -179,9 +206,21 @@ def _dominance(analysis: Analysis) -> list[str]:
     return [f"Unscaled, {quoted(name)} has {percent(share)} of the variance, so it decides almost alone."]
 
 
+def _one_column(analysis: Analysis) -> list[str]:
+    features = sorted((own for own in analysis.profiles if own.is_feature), key=lambda own: -own.separation)
+    if len(features) < 2 or features[0].separation < DOMINANT - 0.1 or features[1].separation > 0.1:
+        return []
+    return [
+        f"{quoted(features[0].column)} alone makes this split: the clusters hardly differ in the other "
+        "columns."
+    ]
+
+
 def stability(analysis: Analysis, progress: Progress = no_progress) -> Floats:
     """Per cluster, its mean overlap with its best match when the method is refitted on other rows."""
     result = analysis.clustering
+    if isinstance(result, core.AutoClustering):
+        return result.stability
     if result.n_clusters == 0:
         return np.empty(0)
 
@@ -202,6 +241,7 @@ def _refit(analysis: Analysis, rows: Ints) -> core.Clustering:
     known = None if analysis.given is None else analysis.given.codes[rows]
     fit = partial(method.fit, **{**analysis.parameters, "n_clusters": result.n_clusters}, known=known)
     try:
+        fit = partial(fit, categorical=analysis.features.categorical)
         return method.refit(fit, result, analysis.data_for_method(rows))
     except core.InputError:  # such as a sample without a labelled row
         raise core.TooFewRowsError(result.n_clusters, 0) from None

@@ -13,6 +13,7 @@ from clusterlab.dashboard.analysis.cards import sentences
 from clusterlab.dashboard.analysis.methods import METHODS
 from clusterlab.dashboard.analysis.recipe import Recipe, Value
 from clusterlab.dashboard.analysis.scores import class_scores
+from clusterlab.dashboard.analysis.verdict import level_in_full, level_in_short
 from clusterlab.dashboard.api import Result, analysis_of
 from clusterlab.dashboard.cli.arguments import INPUT, OUTPUT, json_option, reading_options
 from clusterlab.dashboard.export import to_csv
@@ -70,6 +71,8 @@ def _pair_option(
 )
 @click.option("--missing-codes/--keep-codes", default=True, help="Whether -999 and the like mean missing.")
 @click.option("--tame-extremes/--keep-extremes", default=True, help="Whether outliers are clipped.")
+@click.option("--shared-unit/--own-units", default=None, help="Whether all columns are scaled as one.")
+@click.option("--keep-hidden", is_flag=True, help="Use the rows that a workbook hides.")
 @click.option("--reduce", is_flag=True, help="Leave out redundant columns (attribute reduction).")
 @reading_options
 @click.option("--out", type=OUTPUT, help="Write every row with its cluster, as CSV or .xlsx.")
@@ -132,6 +135,8 @@ def _as_json(analysis: Analysis, notes: list[str]) -> str:
         "verdict": verdict.kind,
         "headline": verdict.headline,
         "choice": verdict.choice,
+        "stability": analysis.stability().tolist(),
+        "levels": [level_in_full(level) for level in analysis.levels],
         "objective": result.objective,
         "iterations": result.n_iter,
         "converged": result.converged,
@@ -148,6 +153,8 @@ def _in_words(analysis: Analysis, notes: list[str]) -> str:
     lines = [f"{analysis.verdict.headline}.", analysis.verdict.choice, ""]
     for number, (name, text) in enumerate(zip(analysis.names, sentences(analysis), strict=True), start=1):
         lines += [f"{number}. {name}", f"   {text}"]
+    if others := [level_in_short(own) for own in analysis.levels]:
+        lines += ["", f"Levels, each for --k: {'; '.join(others)}."]
     scores = {"Silhouette": analysis.silhouettes.mean, **class_scores(analysis)}
     lines += ["", "  ".join(f"{name.lower()} {own:.2f}" for name, own in scores.items() if own is not None)]
     return "\n".join([*lines, *(f"- {note}" for note in notes)])

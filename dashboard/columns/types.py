@@ -124,16 +124,16 @@ def _recognise_box(clues: Clues) -> Form | None:
     beside = [own for own in columns[max(place - 1, 0) : place + 2] if own is not column and _is_box(own)]
     is_in_a_row = any((own.values.is_null() != column.values.is_null()).any() for own in beside)
     is_tick = re.fullmatch(answers.TICK, answers.plain(str(column.values.max())))
-    return (
-        Form()
-        if (is_tick and column.kind != "number") or (is_in_a_row and (is_tick or column.kind != "number"))
-        else None
-    )
+    if is_tick:
+        return Form() if column.kind != "number" or is_in_a_row else None
+    word = str(column.values.max())
+    return Form(order=(f"not {word}", word)) if is_in_a_row and column.kind != "number" else None
 
 
 def _box(cells: pl.Series, form: Form) -> Parsed:
     is_blank = cells.is_null() | cells.str.contains(f"(?i)^(?:{answers.NO}|0)$").fill_null(False)
-    return Parsed(pl.Series(["ticked", "not ticked"]).gather(is_blank.cast(pl.UInt8)))
+    words = form.order if len(form.order) == 2 else ("not ticked", "ticked")
+    return Parsed(pl.Series(words).gather((~is_blank).cast(pl.UInt8)))
 
 
 def _meanings(cells: Iterable[str]) -> dict[str, int]:

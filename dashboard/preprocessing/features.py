@@ -40,6 +40,7 @@ class FittedPreparation:
     has_errors: bool = False  # whether the features come with `objects`
     reading_variances: tuple[float, ...] = ()  # of a single replicate, per matrix column
     keep_hidden: bool = False
+    shared_unit: bool = False
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -101,6 +102,16 @@ class Features:
         counts = np.bincount(self.object_of_row[kept], minlength=len(self.matrix))
         sums = np.bincount(self.object_of_row[kept], values[kept], len(self.matrix))
         return sums / np.where(counts > 0, counts, np.nan)
+
+    def imputed_cells(self) -> Flags | None:
+        """Per cell of the matrix; None if there are none."""
+        if not self.imputed.any() or self.fitted.grouping:
+            return None
+        lacking = {
+            name: self.values[name].is_null().to_numpy()[self.object_of_row >= 0]
+            for name in set(self.sources)
+        }
+        return np.column_stack([lacking[name] for name in self.sources])
 
     def numbers(self, column: str) -> Floats:
         """A column of numbers per matrix row, in its own units."""

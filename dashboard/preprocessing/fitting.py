@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
 from clusterlab.core.arrays import Flags, Floats
+from clusterlab.core.auto.subspaces import least_far_size
 from clusterlab.core.scaling import center_and_spread, soft_exp, soft_log
 from clusterlab.dashboard.columns.types import MOST_OPTIONS, labels_in, type_of
 from clusterlab.dashboard.preprocessing.angles import with_angles
@@ -33,6 +35,7 @@ from clusterlab.dashboard.preprocessing.error_pairs import (
     is_whole_error,
 )
 from clusterlab.dashboard.preprocessing.preparation import Assignment, Preparation
+from clusterlab.dashboard.preprocessing.shared_unit import look_alike, on_one_scale
 
 FEWEST_VALUES = 12  # distinct ones, to judge a shape by; ratings have fewer
 SKEWED, VERY_SKEWED = 0.5, 2.0
@@ -155,18 +158,20 @@ def find_fences(profile: Distribution, knee: float | None) -> Fences | None:
 
 
 def _ordinary_part(tail: Floats, width: float, n_present: int) -> tuple[int, float]:
-    """How many values of a rising tail belong with the bulk, and the fence beyond them."""
+    """How many values of a rising tail belong with the bulk or a far group, and the fence beyond them."""
     fences = np.minimum(tail + OUTLIER_JUMP * width, tail[0] + OUTLIER_DISTANCE * width)
     beyond = np.flatnonzero(tail[1:] > fences[:-1])
     if not len(beyond):
         return len(tail), float(fences[-1])
     count = int(beyond[0]) + 1
-    outliers = tail[count:]
-    if (
-        len(outliers) > max(2, OUTLIER_SHARE * n_present)
-        and outliers[-1] - outliers[0] < OUTLIER_JUMP * width
-    ):
-        return len(tail), float(tail[-1] + OUTLIER_JUMP * width)  # close together: a group in a short table
+    # A far group is a run of values about as close together as the bulk's, after an empty stretch.
+    starts = np.flatnonzero(np.diff(tail) > OUTLIER_JUMP * width) + 1
+    least = min(least_far_size(n_present), max(2, OUTLIER_SHARE * n_present) + 1)
+    for start, end in reversed(list(pairwise([*starts[starts >= count], len(tail)]))):
+        if end - start >= max(least, 3) and 0 < tail[end - 1] - tail[start] < OUTLIER_DISTANCE * width:
+            return int(end), float(tail[end - 1] + OUTLIER_JUMP * width)
+    if len(tail) - count > max(2, OUTLIER_SHARE * n_present) and tail[count] == tail[-1]:
+        return len(tail), float(tail[-1] + OUTLIER_JUMP * width)
     return count, float(fences[count - 1])
 
 
@@ -204,7 +209,8 @@ def fit_encoders(
     sources: Mapping[str, ErrorSource],
     kept: Flags,
     preparation: Preparation,
-) -> tuple[Encoder, ...]:
+) -> tuple[tuple[Encoder, ...], bool]:
+    """And whether the numbers share one unit, and so one scale."""
     values = {name: profile.values for name, profile in profiles.items()}
     features = [name for name, assignment in roles.items() if assignment.role == "feature"]
     numbers = {
@@ -219,6 +225,13 @@ def fit_encoders(
     ]
     long_tailed = set() if preparation.scale == "none" else columns_to_log(measured)
 
+    is_shared = preparation.scale == "zscore" and bool(numbers) and preparation.shared_unit is not False
+    is_shared = is_shared and (
+        preparation.shared_unit or (len(numbers) == len(features) and look_alike(list(numbers.values())))
+    )
+    if is_shared:
+        long_tailed = set(numbers) if 2 * len(long_tailed) > len(numbers) else set()
+
     def fit(name: str) -> Encoder:
         if name not in numbers:
             return _fit_categories(profiles[name], kept, preparation)
@@ -226,9 +239,16 @@ def fit_encoders(
         encoder = _fit_number(numbers[name], kept, preparation, logged=logged)
         if upper := upper_column(name, sources.get(name)):
             encoder = replace(encoder, name=f"midpoint of {name} and {upper}", upper_column=upper)
-        return replace(encoder, errors=_fit_errors(encoder, sources.get(name), profiles, values, preparation))
+        return encoder
 
-    return with_angles(list(map(fit, features)), profiles, kept, preparation)
+    encoders = list(map(fit, features))
+    encoders = [
+        replace(own, errors=_fit_errors(own, sources.get(own.column), profiles, values, preparation))
+        if isinstance(own, NumberEncoder)
+        else own
+        for own in (on_one_scale(encoders) if is_shared else encoders)
+    ]
+    return with_angles(encoders, profiles, kept, preparation), bool(is_shared)
 
 
 def _is_position(profile: Distribution) -> bool:

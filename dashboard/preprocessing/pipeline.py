@@ -102,7 +102,7 @@ def _fit_and_transform(
     needs = [(name, upper_column(name, sources.get(name)) or name) for name in names]
     rows = choose_rows(table, values, needs, preparation.gaps, grouping, keep_hidden=preparation.keep_hidden)
     n_objects = _count_objects(rows)
-    encoders = fit_encoders(profiles, roles, sources, rows.kept, preparation)
+    encoders, shared_unit = fit_encoders(profiles, roles, sources, rows.kept, preparation)
     any_errors = any(isinstance(encoder, NumberEncoder) and encoder.errors for encoder in encoders)
     fitted = FittedPreparation(
         encoders,
@@ -112,6 +112,7 @@ def _fit_and_transform(
         grouping=grouping and replace(grouping, n_objects=n_objects),
         has_errors=preparation.use_errors and (any_errors or grouping is not None),
         keep_hidden=preparation.keep_hidden,
+        shared_unit=shared_unit,
     )
     features, tally = transform(fitted, table, values, rows, roles)
     if count_distinct_rows(features.matrix, enough=2) < 2:

@@ -49,6 +49,7 @@ class Preparation:
     group_as: GroupAs = "replicates"
     sample_weight: str | None = None
     keep_hidden: bool = False  # the rows that a workbook hides
+    shared_unit: bool | None = None  # whether the columns are standardised as one; None: if they look alike
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
+from clusterlab.core.arrays import Ints
+from clusterlab.core.discrete import MOST_RATINGS, MOST_VARIABLES, Dependence
 from clusterlab.dashboard.columns.hints import NameHints, hints_of, survey_metadata, words_of
-from clusterlab.dashboard.columns.types import type_of
+from clusterlab.dashboard.columns.types import labels_in, options_in, type_of
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.preprocessing.distributions import Distribution, distribution_of
 from clusterlab.dashboard.preprocessing.error_pairs import are_bounds, are_two_ends, pair_errors
@@ -28,6 +31,8 @@ CHOSEN = "Your choice."
 MOST_CATEGORIES = 50  # of a class or a category
 MEASUREMENT = Assignment("feature", "A measurement.")
 METADATA = Assignment("describe", "Added by the survey tool, and not an answer.")
+TWO_VALUES = Assignment("describe", "Only two values, which would split the rows by themselves.")
+CODE = Assignment("describe", "A code: its numbers name things and measure nothing.", is_code=True)
 HIDDEN = Assignment("ignored", "Hidden in the workbook.")
 
 
@@ -68,7 +73,7 @@ def study_columns(
     }
     roles = suggest_roles(profiles, has_header=table.options.header_row != 0)
     of_grouping = _grouping_roles(grouping_in_use(table, preparation))
-    roles = with_some_feature(roles | of_grouping, profiles)
+    roles = with_some_feature(with_related_categories(roles | of_grouping, profiles), profiles)
     roles = _with_chosen_errors(_with_chosen_roles(roles, preparation), profiles, preparation)
     for name, assignment in roles.items():
         if assignment.role == "feature":
@@ -160,6 +165,54 @@ def suggest_roles(profiles: Mapping[str, Distribution], *, has_header: bool) -> 
     return roles
 
 
+def with_related_categories(
+    roles: dict[str, Assignment], profiles: Mapping[str, Distribution]
+) -> dict[str, Assignment]:
+    """Categories and flags are features where three or more discrete columns depend on one another."""
+    spare = [
+        name
+        for name, own in roles.items()
+        if own in (TWO_VALUES, CODE)
+        or (
+            own.role == "describe"
+            and profiles[name].values.dtype == pl.String
+            and not own.is_code
+            and own is not METADATA
+        )
+    ]
+    ratings = [
+        name
+        for name, own in roles.items()
+        if own.role == "feature" and profiles[name].n_distinct <= MOST_RATINGS
+    ]
+    codes = (
+        [(name, own) for name in (spare + ratings)[:MOST_VARIABLES] for own in _codes(profiles[name])]
+        if spare
+        else []
+    )
+    if (
+        len(codes) < 3
+        or not (found := Dependence(np.column_stack([own for _, own in codes]))).forms_a_battery
+    ):
+        return roles
+    related = {name for (name, _), is_related in zip(codes, found.is_related, strict=True) if is_related}
+    reason = "Goes together with other categories or ratings."
+    return roles | {
+        name: replace(roles[name], role="feature", reason=reason) for name in spare if name in related
+    }
+
+
+def _codes(profile: Distribution) -> list[Ints]:
+    """For some rows, the column's level or -1; for ticks, whether each common option is ticked."""
+    cells = profile.values.gather_every(len(profile.values) // 2000 + 1)
+    if separator := profile.column.form.separator:
+        options = labels_in(cells, separator).alias("option").value_counts().sort("count", "option")["option"]
+        levels = [options_in(cells, separator).list.contains(option) for option in options.tail(MOST_RATINGS)]
+    else:
+        levels = [cells] * (profile.n_distinct <= 2 * MOST_RATINGS)
+    return [(own.rank("dense").cast(pl.Int64) - 1).fill_null(-1).to_numpy() for own in levels]
+
+
 def with_some_feature(
     roles: dict[str, Assignment], profiles: Mapping[str, Distribution]
 ) -> dict[str, Assignment]:
@@ -197,7 +250,7 @@ def _suggest(profile: Distribution, *, first: bool) -> Assignment:
         if found:
             return found
     if profile.n_distinct == 2 and (profile.n_present >= 8 or (profile.low, profile.high) == (0, 1)):
-        return Assignment("describe", "Only two values, which would split the rows by themselves.")
+        return TWO_VALUES
     if profile.n_present >= 100 and profile.bulk[0] == profile.bulk[-1]:
         return Assignment("describe", "The same in nearly every row.")
     return MEASUREMENT
@@ -268,7 +321,7 @@ def _as_code(profile: Distribution, hints: NameHints) -> Assignment | None:
         or profile.column.code_like
         or (hints.maybe_code and (are_few or is_numbered))
     ):
-        return Assignment("describe", "A code: its numbers name things and measure nothing.", is_code=True)
+        return CODE
     if not hints.is_measure and _repeats_like_codes(profile):
         return Assignment("describe", "A few long numbers that repeat, as codes do.", is_code=True)
     return None

@@ -35,7 +35,10 @@ def fitting_steps(
     ]
     if tally.clipped:
         steps.append(Step(_clipped_text(features, tally), replace(preparation, tame_extremes=False)))
-    if preparation.scale != "none":
+    if features.fitted.shared_unit:
+        text = "Scaled all columns by one factor, as they share a unit: those that vary more count for more."
+        steps.append(Step(text, replace(preparation, shared_unit=False)))
+    elif preparation.scale != "none":
         other: Scale = "none" if preparation.scale == "zscore" else "zscore"
         steps.append(Step(SCALINGS[preparation.scale], replace(preparation, scale=other)))
     if weighted := [

@@ -20,6 +20,7 @@ from clusterlab.dashboard.analysis.options import MOST_CLUSTERS
 from clusterlab.dashboard.analysis.profiles import CategoryProfile, NumberProfile, Profile, quantiles
 from clusterlab.dashboard.analysis.scores import MEANINGS
 from clusterlab.dashboard.analysis.summary import Summary
+from clusterlab.dashboard.analysis.verdict import FAMILIES, STABILITY_HELP, level_in_short
 from clusterlab.dashboard.charts import bars, curves, maps
 from clusterlab.dashboard.charts.row_maps import MOST_DOTS, analysis_map
 from clusterlab.dashboard.scoring.cells import LEAST_ROWS
@@ -159,6 +160,24 @@ def _column(summary: Summary, profile: Profile) -> Content:
     )
 
 
+def _levels(summary: Summary) -> Content:
+    if not summary.levels:
+        return Content(note="Only the automatic answer has levels.")
+    rows = [
+        {
+            "Level": level_in_short(own),
+            "Least stability": f"{min(own.stability):.2f}" if own.stability else "",
+            "Method": FAMILIES[own.family],
+            "Is": ", ".join(
+                ["the automatic choice"] * (own.relation == "default")
+                + ["shown"] * (own.n_clusters == len(summary.sizes))
+            ),
+        }
+        for own in summary.levels
+    ]
+    return Content(table=pl.DataFrame(rows), note=STABILITY_HELP)
+
+
 def _over_k(analysis: Analysis, figure: str, title: str) -> go.Figure:
     """k-means' curve, which reaches to the k in use."""
     sweeps, k = [analysis.workspace.sweep(analysis.recipe)], len(analysis.sizes)
@@ -233,6 +252,7 @@ PANELS = (
         column=1,
         width=2,
     ),
+    Panel("Levels", "From coarse to fine", _levels),
     Panel(
         "How many clusters?",
         "Elbow",

@@ -8,12 +8,13 @@ import numpy as np
 import polars as pl
 
 from clusterlab.core import AutoClustering, Clustering
-from clusterlab.core.auto import Alternative
+from clusterlab.core.auto import Level, UncertainAutoClustering
 from clusterlab.core.methods.error_mixture.em import ErrorMixture
 from clusterlab.core.methods.fuzzy.iteration import FuzzyRule
 from clusterlab.core.methods.fuzzy.ufcm import ExpectedFuzzyRule
 from clusterlab.core.methods.gravitational.warping import Warped
 from clusterlab.core.methods.guided import Clipped
+from clusterlab.core.methods.latent import LatentClasses
 from clusterlab.core.methods.mixture.gaussians import Gaussians
 from clusterlab.core.neighbors import NearestRow
 from clusterlab.core.rules import NearestCenter, Projected, Rule
@@ -48,10 +49,10 @@ from clusterlab.dashboard.scoring.model import Model, Reach
 CLASSES = {
     getattr(schema, f"Saved{own.__name__}"): own
     for own in (
-        *(Form, ReadOptions, Preparation, Recipe, Assignment, Step, SetAside, Alternative, Classes),
+        *(Form, ReadOptions, Preparation, Recipe, Assignment, Step, SetAside, Level, Classes),
         *(Model, Reach, FittedPreparation, NumberEncoder, CategoryEncoder, Fences, ErrorSource, Grouping),
         *(NearestCenter, FuzzyRule, ExpectedFuzzyRule, Gaussians, ErrorMixture, NearestRow),
-        *(AngleEncoder, Projected, Clipped, Warped),
+        *(LatentClasses, AngleEncoder, Projected, Clipped, Warped),
         *(Verdict, Card, RuleOfThumb, NumberProfile, CategoryProfile, Bubbles),
     )
 }
@@ -113,25 +114,33 @@ def _analysis(summary: Summary, data: schema.SavedData) -> Analysis:
         raise UserError("The data in this saved analysis do not match its results. Open the table itself.")
     _require(_results_fit(data, len(summary.sizes), len(features.names)))
 
+    chosen = find_method(recipe.method)
     # A setting that its method has since lost does not keep the stored result from being shown.
     asked, used = (
-        method.checked({name: value for name, value in own.items() if name in method.options})
+        chosen.checked({name: value for name, value in own.items() if name in chosen.options})
         for own in (recipe.parameters, data.parameters)
     )
     recipe, workspace = replace(recipe, parameters=asked), Workspace(data.file, summary.source)
     workspace.keep(table, "table", recipe.reading)
     workspace.keep(features, "features", *matrix_key(recipe))
-    kind = (
-        AutoClustering
-        if data.clustering.verdict
-        else UncertainClustering
-        if method.uses_errors
-        else Clustering
-    )
+    if data.clustering.verdict:
+        kind: type[Clustering] = UncertainAutoClustering if method.uses_errors else AutoClustering
+    else:
+        kind = UncertainClustering if method.uses_errors else Clustering
     clustering = live(data.clustering, kind, rule=model.rule)
     analysis = Analysis(workspace, recipe, method, used, clustering, data.seconds, live(data.given))
     workspace.keep(analysis, "analysis", recipe)
-    for name in ("made", "release", "verdict", "suggested_names", "cards", "profiles", "methods", "model"):
+    for name in (
+        "made",
+        "release",
+        "verdict",
+        "suggested_names",
+        "cards",
+        "levels",
+        "profiles",
+        "methods",
+        "model",
+    ):
         setattr(analysis, name, getattr(summary, name))
     analysis.remember(lambda: np.array([card.stability for card in summary.cards]), "stability")
     for cluster, name in summary.given_names.items():
@@ -230,6 +239,7 @@ def _results_fit(data: schema.SavedData, k: int, width: int) -> Iterator[bool]:
         (result.feature_weights, (width,)),
         (result.importance, (width,)),
         (result.classes, (k,)),
+        (result.stability, (k,)),
         (None if given is None else given.codes, (n,)),
     ]
     yield all(array is None or array.shape == shape for array, shape in shapes)

@@ -29,6 +29,7 @@ def _from_version_1(old: Json) -> Json:
     if rows is not None:
         suggested, rows["table"] = rows.pop("suggested_names"), None
         del rows["clustering"]["kind"], rows["clustering"]["rule"]
+        summary["levels"] = _levels(rows["clustering"], len(names), finding["kind"])
     pairs = enumerate(zip(names, suggested, strict=True))
     summary |= {
         "verdict": finding,
@@ -38,6 +39,19 @@ def _from_version_1(old: Json) -> Json:
         "model": model,
     }
     return {"summary": summary | account, "data": rows}
+
+
+def _levels(clustering: Json, n_clusters: int, verdict: str) -> list[Json]:
+    """The coarser and the finer answer that it offered, on either side of its own."""
+    others = [own for own in clustering.pop("alternatives", ()) if own["relation"] != "other"]
+    own = {
+        "relation": "default",
+        "family": clustering.get("family"),
+        "n_clusters": n_clusters,
+        "verdict": verdict,
+    }
+    levels = [{"verdict": "none", "stability": []} | level for level in [*others, own] if others]
+    return sorted(levels, key=lambda level: level["n_clusters"])
 
 
 def read_as_version_1(file: bytes, name: str, asked: ReadOptions, decided: ReadOptions) -> Table:

@@ -64,7 +64,7 @@ ColumnType = Literal[
 ]
 Role = Literal["feature", "identifier", "class", "error", "describe", "ignored"]
 VerdictKind = Literal["distinct", "slices", "none"]
-Family = Literal["kmeans", "mixture", "shapes"]
+Family = Literal["kmeans", "mixture", "shapes", "classes", "errors"]
 
 
 class Part(BaseModel):
@@ -119,6 +119,7 @@ class SavedPreparation(Part):
     group_as: Literal["replicates", "samples"] = "replicates"
     sample_weight: str | None = None
     keep_hidden: bool = False
+    shared_unit: bool | None = None
 
 
 class SavedRecipe(Part):
@@ -204,6 +205,7 @@ class SavedFittedPreparation(Part):
     has_errors: bool
     reading_variances: tuple[float, ...]
     keep_hidden: bool = False
+    shared_unit: bool = False
 
 
 class SavedNearestCenter(Part):
@@ -239,6 +241,18 @@ class SavedErrorMixture(Part):
     means: Floats
     variances: Floats
     heavy_tails: bool
+    ignored: Flags | None = None
+
+
+class SavedLatentClasses(Part):
+    kind: Literal["latent_classes"]
+    columns: Ints
+    lows: Floats
+    highs: Floats
+    numbers: Ints
+    origin: Floats
+    unit: Floats
+    coefficients: Floats
 
 
 class SavedNearestRow(Part):
@@ -276,6 +290,7 @@ SavedRule = Annotated[
     | SavedExpectedFuzzyRule
     | SavedGaussians
     | SavedErrorMixture
+    | SavedLatentClasses
     | SavedNearestRow
     | SavedProjected
     | SavedClipped
@@ -360,6 +375,14 @@ class SavedBubbles(Part):
     marks: tuple[tuple[NonNegativeInt, Annotated[int, Field(gt=0)], float, float], ...]
 
 
+class SavedLevel(Part):
+    n_clusters: Annotated[int, Field(gt=0)]
+    family: Family
+    verdict: VerdictKind
+    stability: tuple[float, ...]
+    relation: Literal["coarser", "default", "finer"]
+
+
 class SavedSummary(Part):
     source: str
     made: date
@@ -378,6 +401,7 @@ class SavedSummary(Part):
     receipt: Texts
     steps: Texts
     methods: str
+    levels: Annotated[tuple[SavedLevel, ...], Field(max_length=6)] = ()
     recipe: SavedRecipe | None
     model: SavedModel | None
 
@@ -432,12 +456,6 @@ class SavedStep(Part):
     is_about_errors: bool = False
 
 
-class SavedAlternative(Part):
-    relation: Literal["coarser", "finer", "other"]
-    family: Family
-    n_clusters: int
-
-
 class SavedClustering(Part):
     """Its rule is the model's. The last four fields are the automatic answer's."""
 
@@ -461,7 +479,7 @@ class SavedClustering(Part):
     verdict: VerdictKind | None = None
     family: Family | None = None
     reason: str | None = None
-    alternatives: tuple[SavedAlternative, ...] = ()
+    stability: Floats | None = None
 
 
 class SavedClasses(Part):

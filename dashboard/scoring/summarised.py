@@ -62,6 +62,7 @@ def summarised(
         grouping=exact.fitted.grouping,
         has_errors=exact.fitted.has_errors,
         keep_hidden=exact.fitted.keep_hidden,
+        shared_unit=exact.fitted.shared_unit,
         reading_variances=tuple(rounded(own[j], 2) for j in kept)
         if (own := exact.fitted.reading_variances)
         else (),

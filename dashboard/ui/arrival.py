@@ -22,6 +22,7 @@ SCRIPT = Path(__file__).with_name("browser.js").read_text(encoding="utf-8")
 UNSEEN = """<style>
 .st-key-browser, .st-key-outdated, :has(> .st-key-outdated) { display: none }
 :has(> .st-key-arrival):not(:has(button, [data-testid=stAlert], [data-testid=stSpinner])) { display: none }
+.st-key-levels { min-height: 2rem }
 [data-testid=stStatusWidget] button { display: none } /* the page has a Stop of its own, with a way on */
 </style>"""
 ADDRESS = ("link", "sample", "settings")

@@ -7,7 +7,7 @@ import numpy as np
 import streamlit as st
 
 from clusterlab.core import kmeans, sweep_k
-from clusterlab.core.arrays import sample_rows
+from clusterlab.core.arrays import part_of, sample_rows
 from clusterlab.dashboard.analysis import views
 from clusterlab.dashboard.analysis.answer import Analysis, analyse
 from clusterlab.dashboard.analysis.naming import MOST_NAME_LENGTH
@@ -33,9 +33,7 @@ MOST_CHIPS = 12
 
 
 def choose_k(recipe: Recipe) -> None:
-    """A new k gets the best method for it, so a family taken from an alternative is let go."""
-    edit = state.editor(recipe)
-    controls.choose_k(recipe, lambda new: edit(new.with_parameters(family=None)), key="k", width=150)
+    controls.choose_k(recipe, state.editor(recipe), key="k", width=150)
 
 
 def choose_columns(workspace: Workspace, recipe: Recipe) -> None:
@@ -49,7 +47,7 @@ def choose_columns(workspace: Workspace, recipe: Recipe) -> None:
         edit(replace(recipe, preparation=with_features(table, recipe.preparation, columns)))
 
     many = len(features) > MOST_CHIPS
-    with st.popover(f"Clustering on {len(features):,} columns") if many else st.container():
+    with st.popover(f"{len(features):,} columns to cluster on") if many else st.container():
         state.bound(
             st.multiselect,
             "Columns to cluster on",
@@ -72,7 +70,8 @@ def worked_out(workspace: Workspace, recipe: Recipe) -> Analysis:
         if is_large and not recipe.parameters and not workspace.has("analysis", recipe):
             with slot.container():
                 _first_picture(workspace, recipe)
-        analysis = analyse(workspace, recipe, progress)
+        analysis = analyse(workspace, recipe, part_of(progress, 0, 0.8))
+        analysis.stability(part_of(progress, 0.8, 1))  # the verdict rests on it
     slot.empty()
     return analysis
 
@@ -154,11 +153,3 @@ def cards(summary: Summary) -> None:
                 st.caption(f"**Typical:** {literal(', '.join(name[:40] for name in card.typical))}")
     if len(summary.names) > len(summary.cards):
         st.caption(f"The largest {len(summary.cards)} of {len(summary.names):,} clusters are shown.")
-
-
-def tested(summary: Summary) -> Summary:
-    """Its cards need refits, which are done here under a progress bar."""
-    if isinstance(summary, Analysis):
-        with working("Testing each cluster") as progress:
-            summary.stability(progress)
-    return summary

@@ -123,10 +123,11 @@ def test_gaps_filled_with_the_median_do_not_fake_groups():
 @pytest.mark.parametrize("n_typos", [1, 15])
 def test_typos_neither_hide_groups_nor_become_one(n_typos):
     X, classes = planted(blobs(3, 3, 7), 1000, seed=3)
-    X[:n_typos, 0] += 1000
+    slips = np.random.default_rng(0).uniform(100, 1000, n_typos)
+    X[:n_typos, 0] += slips
     assert agreement(classes, auto_cluster(zscore(X)).labels) > 0.93
     plain = structureless("normal", 1000, 3, seed=3)
-    plain[:n_typos, 0] += 1000
+    plain[:n_typos, 0] += slips
     result = auto_cluster(zscore(plain))
     assert result.verdict != "distinct"
     assert result.sizes.min() > 100

@@ -129,7 +129,7 @@ def test_the_user_sets_an_order_a_type_and_a_decimal_mark():
 
 def test_a_blank_box_is_an_answer():
     table = table_of(a=["x", None, None, "x"] * 3, b=[None, "Bus", None, "Bus"] * 3)
-    assert table.columns["b"].values.to_list() == ["not ticked", "ticked"] * 6
+    assert table.columns["b"].values.to_list() == ["not Bus", "Bus"] * 6
     assert not prepare(table, Preparation(roles={"a": "feature", "b": "feature"})).imputed.any()
 
 

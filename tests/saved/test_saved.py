@@ -166,7 +166,7 @@ def test_a_version_1_grouping_and_alternatives_come_back():
         from_bytes((NEW_ROWS.parent / f"{n}.clusterlab").read_bytes()) for n in ("replicates", "alternatives")
     )
     assert (grouped.features.fitted.grouping.group_by, len(grouped.features.matrix)) == ("id", 40)
-    assert [(own.relation, own.n_clusters) for own in auto.clustering.alternatives] == [
+    assert [(own.relation, own.n_clusters) for own in auto.levels if own.relation != "default"] == [
         ("coarser", 2),
         ("finer", 4),
     ]

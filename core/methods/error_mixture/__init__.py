@@ -62,6 +62,29 @@ class FormSearch:
         self.guesses = self._best_guesses()
         self.patches = self._patches()
         self.patch_densities = self.patches.log_densities(self.objects)
+        self._grown: dict[int, tuple[list[Candidate], Candidate]] = {}
+
+    @classmethod
+    def on(
+        cls, objects: UncertainObjects, forms: list[Form], count: int, rng: np.random.Generator
+    ) -> "FormSearch":
+        """On a sample that can hold `count` clusters."""
+        size = max(20 * count, int(np.clip(SEARCH_CELLS // objects.values.shape[1], *SEARCH_ROWS)))
+        sample, weights = _sample(objects, size, count, rng)
+        return cls(Fitter(sample, weights / weights.mean(), _variance_floor(sample.values)), forms, rng)
+
+    def grown(self, count: int) -> Candidate:
+        """The winner of that count, whatever BIC says of it."""
+        previous = self.grown(count - 1) if count > 1 else None
+        return self._grow(count, previous, no_progress)[1]
+
+    def _grow(
+        self, count: int, previous: Candidate | None, progress: Progress
+    ) -> tuple[list[Candidate], Candidate]:
+        if count not in self._grown:
+            trials = self._trials(count, previous, progress)
+            self._grown[count] = trials, self._winner(trials, previous, self.least_size)
+        return self._grown[count]
 
     def best(self, n_clusters: int | None, progress: Progress) -> Candidate:
         """The best count by BIC, or the count given. Asking for the best one changes nothing."""
@@ -72,10 +95,10 @@ class FormSearch:
         best = winner = asked = None
         for count in counts:
             stage = part_of(progress, (count - 1) / most, count / most)
-            trials = self._trials(count, winner, stage)
+            trials, grown = self._grow(count, winner, stage)
             if count == n_clusters:  # the user may want a cluster of one outlier
                 asked = self._winner(trials, winner, 1)
-            winner = self._winner(trials, winner, self.least_size)
+            winner = grown
             if best is None or (winner.smallest >= self.least_size and winner.score < best.score):
                 best = winner
             n_best = len(best.mixture.means)
@@ -135,11 +158,11 @@ class FormSearch:
 
     def _starts(self, count: int, previous: Candidate | None) -> Iterator[ErrorMixture]:
         labels = kmeans(self.guesses, count, n_init=3, seed=int(self.rng.integers(2**31))).labels
-        yield self._from_labels(self.guesses, labels)
+        yield self.from_labels(self.guesses, labels)
         if previous:
             yield from self._with_patches(previous.mixture)
 
-    def _from_labels(self, X: Floats, labels: Ints) -> ErrorMixture:
+    def from_labels(self, X: Floats, labels: Ints) -> ErrorMixture:
         sizes = cluster_sizes(labels)
         means = cluster_means(X, labels, len(sizes))
         variances = cluster_means((X - means[labels]) ** 2, labels, len(sizes))
@@ -148,7 +171,7 @@ class FormSearch:
     def _best_guesses(self) -> Floats:
         """The values, each drawn towards its column's mean as far as its error warrants."""
         X = self.objects.values
-        whole = self._try(self._from_labels(X, np.zeros(len(X), np.intp)), Form(False, False)).mixture
+        whole = self._try(self.from_labels(X, np.zeros(len(X), np.intp)), Form(False, False)).mixture
         trust = whole.variances / (whole.variances + self.objects.variances)
         return trust * X + (1 - trust) * whole.means
 
@@ -225,26 +248,35 @@ def error_aware_mixture(
     if n_clusters is not None:
         check_n_clusters(objects.values, n_clusters)
     check_stopping(max_iter, tol)
-    forms, rng, count = _forms(variances, tails), np.random.default_rng(seed), n_clusters or 1
+    forms, rng, count = allowed_forms(variances, tails), np.random.default_rng(seed), n_clusters or 1
 
-    size = max(20 * count, int(np.clip(SEARCH_CELLS // objects.values.shape[1], *SEARCH_ROWS)))
-    sample, weights = _sample(objects, size, count, rng)
-    floor = _variance_floor(sample.values)
     if start is None:
-        search = FormSearch(Fitter(sample, weights / weights.mean(), floor), forms, rng)
+        search = FormSearch.on(objects, forms, count, rng)
         best = search.best(n_clusters, part_of(progress, 0, 0.5))
         # A small table is fitted from the winner's start, so that the history shows the whole way.
-        first = best.start if sample is objects else best.mixture
+        first = best.start if len(search.objects) == len(objects) else best.mixture
     elif isinstance(start.rule, ErrorMixture) and start.centers.shape[1] == objects.values.shape[1]:
         first = start.rule
     else:
         raise InputError("start must be a result of error_aware_mixture on the same columns")
+    result = fitted_from(first, objects, rng, max_iter, tol, part_of(progress, 0.5, 1))
+    is_capped = n_clusters is None and result.n_clusters == MOST_CLUSTERS
+    return replace(result, caveats=("most_clusters",)) if is_capped else result
 
-    fitted, weights = _sample(objects, FIT_ROWS, count, rng)
-    mixtures, path = Fitter(fitted, weights, floor).fit(
-        first, max_iter=max_iter, tol=tol, progress=part_of(progress, 0.5, 1)
-    )
-    mixture = mixtures[-1]
+
+def fitted_from(
+    first: ErrorMixture,
+    objects: UncertainObjects,
+    rng: np.random.Generator,
+    max_iter: int,
+    tol: float,
+    progress: Progress,
+) -> UncertainClustering:
+    fitted, weights = _sample(objects, FIT_ROWS, len(first.means), rng)
+    size = int(np.clip(SEARCH_CELLS // objects.values.shape[1], *SEARCH_ROWS))
+    floor = _variance_floor(fitted.values[:: max(1, len(fitted) // size)])
+    mixtures, path = Fitter(fitted, weights, floor).fit(first, max_iter=max_iter, tol=tol, progress=progress)
+    mixture = replace(mixtures[-1], ceilings=np.inf)
     labels, memberships = mixture.assign_objects(objects)
     return UncertainClustering(
         labels=labels,
@@ -257,7 +289,6 @@ def error_aware_mixture(
         history=path.costs,
         center_history=np.array([step.means for step in mixtures]),
         sample_size=None if fitted is objects else len(fitted),
-        caveats=("most_clusters",) if n_clusters is None and len(mixture.means) == MOST_CLUSTERS else (),
         chosen={
             "bic": mixture.bic(path.costs[-1], len(objects)),
             "per_cluster_variances": float(len(mixture.variances) > 1),
@@ -266,7 +297,7 @@ def error_aware_mixture(
     ).numbered_by_size()
 
 
-def _forms(variances: str, tails: str) -> list[Form]:
+def allowed_forms(variances: str, tails: str) -> list[Form]:
     """The forms that the options allow, the most flexible last."""
     per_cluster = {"auto": (False, True), "shared": (False,), "per-cluster": (True,)}
     heavy = {"auto": (False, True), "normal": (False,), "heavy": (True,)}

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ...arrays import Floats, Ints, Progress, no_progress
+from ...arrays import Flags, Floats, Ints, Progress, no_progress
 from ...distances import runs
 from ...uncertain import UncertainObjects, UncertainRule
 from ..fixed_point import Move, Path, iterate
@@ -41,6 +41,8 @@ class ErrorMixture(UncertainRule):
     means: Floats
     variances: Floats  # (clusters, columns), or a single row that all clusters share
     heavy_tails: bool
+    ignored: Flags | None = None  # columns that count as missing in every row
+    ceilings: Floats | float = np.inf  # that a fit keeps the variances under
 
     def assign_objects(self, objects: UncertainObjects) -> tuple[Ints, Floats]:
         memberships = np.hstack([posterior(block.log_densities)[0] for block in self.blocks(objects)])
@@ -63,6 +65,8 @@ class ErrorMixture(UncertainRule):
         constants = _log_constants(n_columns, self.heavy_tails)
         for rows in runs(len(objects), max(32, BLOCK_CELLS // self.means.size)):
             errors = np.ascontiguousarray(objects.variances[rows].T)
+            if self.ignored is not None:
+                errors = np.where(self.ignored[:, None], np.inf, errors)
             missing = np.isinf(errors)
             n_present = n_columns - missing.sum(axis=0)
             precisions = errors + self.variances[:, :, None]
@@ -111,7 +115,7 @@ class Fitter:
             shares = posterior(log_shares[:, None])[0][:, 0]
             variances = start.variances * np.exp(growth.clip(-200, 200)).reshape(start.variances.shape)
             means = start.means + units * moves.reshape(start.means.shape)
-            return replace(start, shares=shares, means=means, variances=np.maximum(variances, self.floor))
+            return replace(start, shares=shares, means=means, variances=self._bounded(variances, start))
 
         def pack(mixture: ErrorMixture) -> Floats:
             """Free of units and of bounds, so that any blend of states is a mixture."""
@@ -124,6 +128,9 @@ class Fitter:
 
         path = iterate(step, pack(start), max_iter=max_iter, accelerate=True, progress=progress)
         return [unpack(state) for state in path.states], path
+
+    def _bounded(self, variances: Floats, mixture: ErrorMixture) -> Floats:
+        return np.maximum(np.minimum(variances, mixture.ceilings), self.floor)
 
     def improve(self, mixture: ErrorMixture) -> tuple[float, ErrorMixture, float]:
         """The log-likelihood, a mixture that is no less likely, and about how much that gains."""
@@ -149,7 +156,7 @@ class Fitter:
             observed, expected = observed.sum(axis=0, keepdims=True), expected.sum(axis=0, keepdims=True)
         # The square root makes it a minorise-maximise step, which cannot overshoot.
         factors = np.sqrt((observed + TINY) / (expected + TINY))
-        variances = np.maximum(T * factors, self.floor)
+        variances = self._bounded(T * factors, mixture)
         shares = np.maximum(sizes / sizes.sum(), TINY)
 
         gain = (moves * z).sum() / 2 + sizes @ np.log(shares / mixture.shares)

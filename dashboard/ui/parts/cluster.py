@@ -6,12 +6,11 @@ from itertools import groupby
 
 import streamlit as st
 
-from clusterlab.core import AutoClustering
 from clusterlab.dashboard.analysis.answer import Analysis
 from clusterlab.dashboard.analysis.methods import AUTOMATIC
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.summary import Summary
-from clusterlab.dashboard.analysis.verdict import FAMILIES
+from clusterlab.dashboard.analysis.verdict import level_in_short
 from clusterlab.dashboard.export import to_csv
 from clusterlab.dashboard.report import panels
 from clusterlab.dashboard.report.panels import Content, Panel
@@ -21,24 +20,36 @@ from clusterlab.dashboard.ui.progress import working
 from clusterlab.dashboard.wording import counted
 
 
-def alternatives(analysis: Analysis) -> None:
-    recipe, result = analysis.recipe, analysis.clustering
-    automatic = recipe.with_method_of(Recipe())
-    offers = {}
-    for other in result.alternatives if isinstance(result, AutoClustering) else ():
-        way = {"coarser": "Coarser", "finer": "Finer", "other": f"With {FAMILIES[other.family]}"}[
-            other.relation
-        ]
-        offers[f"{way}: {other.n_clusters} clusters"] = recipe.with_parameters(
-            n_clusters=other.n_clusters, family=other.family
+def way_back(analysis: Analysis) -> None:
+    recipe = analysis.recipe
+    is_level = analysis.clustering.n_clusters in [own.n_clusters for own in analysis.levels]
+    if recipe.method != AUTOMATIC.key or recipe.parameters.keys() - ({"n_clusters"} if is_level else set()):
+        automatic = recipe.with_method_of(Recipe())
+        st.button(
+            "Back to the automatic answer", on_click=state.editor(recipe), args=(automatic,), size="small"
         )
-    if recipe.method != AUTOMATIC.key or recipe.parameters:
-        offers["Back to the automatic answer"] = automatic
-    if offers:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption("Or try", width="content")
-            for label, offer in offers.items():
-                st.button(label, on_click=state.editor(recipe), args=(offer,), size="small")
+
+
+def levels(analysis: Analysis) -> None:
+    """The ladder, from coarse to fine. It comes after the first answer, in a place kept for it."""
+    recipe = analysis.recipe
+    with working("Looking for other levels") as progress:
+        found = analysis.find_levels(progress)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        if len(found) > 1:
+            st.caption("Levels", width="content", help="From coarse to fine. Each has its own verdict.")
+        for level in found if len(found) > 1 else ():
+            is_default = level.relation == "default"
+            st.button(
+                level_in_short(level),
+                on_click=state.editor(recipe),
+                args=(recipe.with_parameters(n_clusters=None if is_default else level.n_clusters),),
+                type="primary" if level.n_clusters == analysis.clustering.n_clusters else "secondary",
+                icon=":material/star:" if is_default else None,
+                help="The automatic choice." if is_default else None,
+                size="small",
+            )
+        way_back(analysis)
 
 
 def without_rows(summary: Summary) -> None:
@@ -68,11 +79,14 @@ def overview(summary: Summary) -> None:
         _section(summary, panels.sections_for(summary)[panels.OVERVIEW], own)
 
 
-def clusters(summary: Summary) -> None:
-    """The cards, and a tab for each further section."""
+def cards(summary: Summary) -> None:
     if summary.sizes:
         st.header("The clusters", anchor=False)
-        result_view.cards(result_view.tested(summary))
+        result_view.cards(summary)
+
+
+def closer_look(summary: Summary) -> None:
+    """A tab for each further section."""
     sections = panels.sections_for(summary)
     del sections[panels.OVERVIEW]
     own = {panels.ROWS: map_view.rows}

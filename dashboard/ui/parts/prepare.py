@@ -12,6 +12,7 @@ import streamlit as st
 
 from clusterlab.dashboard.analysis import changes
 from clusterlab.dashboard.analysis.answer import Analysis
+from clusterlab.dashboard.analysis.methods import AUTOMATIC
 from clusterlab.dashboard.analysis.recipe import Recipe, fingerprint
 from clusterlab.dashboard.analysis.workspace import Workspace, matrix_key
 from clusterlab.dashboard.errors import UserError
@@ -147,11 +148,16 @@ def steps_of_analysis(analysis: Analysis) -> None:
     if len(found) > MOST_DOUBTS:
         note(f"The Prepare page has {counted(len(found) - MOST_DOUBTS, 'more remark')} on the reading.")
     if dropped := analysis.dropped_columns:
-        can_undo = "select_columns" in analysis.method.options
+        can_undo = recipe.method == AUTOMATIC.key
         undo = (
             partial(state.editor(recipe), recipe.with_parameters(select_columns=False)) if can_undo else None
         )
-        _step(f"Gave no weight to {listed(dropped)}: the groups show better without.", undo, "dropped")
+        _step(
+            f"Formed the clusters on {listed(analysis.used_columns)}. Gave no weight to "
+            f"{listed(dropped)}: the groups show better without.",
+            undo,
+            "dropped",
+        )
     _steps(recipe, analysis.used_steps)
 
 

@@ -1,0 +1,95 @@
+"""Whether latent classes are distinct: sharper than those in tables that only follow continuous traits.
+
+BIC finds classes in almost any table of correlated ratings. So tables are drawn with the data's own answers
+and correlations but no groups (a Gaussian copula), and the classes are fitted to those as well.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats, Ints, cluster_sizes
+from ..discrete import Variable
+from ..methods.latent import Fit, Fitter
+from ..metrics.external import adjusted_rand
+from .subspaces import least_size
+
+N_DRAWS = 8
+N_STEPS = 10  # of EM, in each draw
+UNSURE = 0.6  # a row is so if its lead over the next class is under this share of its class's usual lead
+# The data may have this share of the draws' unsure rows, if that is this many standard deviations fewer.
+BARS = ((0.75, 3.0), (0.3, 2.0))
+MOST_ON_A_BORDER = 0.3  # of the smaller class
+
+
+class Traits:
+    """Tables like the fitter's, whose variables hang together only through normal traits."""
+
+    def __init__(self, fitter: Fitter) -> None:
+        self.fitter, self.rng = fitter, np.random.default_rng(0)
+        X = fitter.X
+        self.blocks = [np.unique(own.columns) for own in fitter.variables]
+        self.blocks += [np.array([column]) for column in fitter.blank.numbers]
+        scores = [_scores(own, X, fitter.layouts[1][:, 0]) for own in fitter.variables]
+        self.scores = np.column_stack([*scores, X[:, fitter.blank.numbers]])
+        self.order = self.scores.argsort(axis=0)
+
+    @cached_property
+    def draws(self) -> list[Fitter]:
+        """Rounding to levels weakens a correlation, so the traits' is raised until the answers' is met."""
+        wanted = correlations = _correlations(self.scores)
+        for _ in range(6):
+            tables = [np.take_along_axis(self.scores, self._donors(correlations), axis=0) for _ in range(2)]
+            correlations = correlations + wanted - _correlations(np.vstack(tables))
+        draws = []
+        for _ in range(N_DRAWS):
+            table = self.fitter.X.copy()
+            for block, rows in zip(self.blocks, self._donors(correlations).T, strict=True):
+                table[:, block] = table[np.ix_(rows, block)]
+            draws.append(Fitter(table, self.fitter.variables))
+        return draws
+
+    def _donors(self, correlations: Floats) -> Ints:
+        """For each cell, the row whose answer it takes: the one at the rank of its trait."""
+        spreads, axes = np.linalg.eigh(correlations)
+        traits = self.rng.standard_normal(self.scores.shape) @ (axes * np.sqrt(spreads.clip(0))).T
+        return np.take_along_axis(self.order, traits.argsort(axis=0).argsort(axis=0), axis=0)
+
+    def part(self, labels: Ints) -> bool:
+        """Whether these clusters are classes that are too sharp for traits."""
+        count = int(labels.max()) + 1
+        fit = self.fitter.refine(labels, count, N_STEPS, 0)
+        sizes = cluster_sizes(fit.labels, count)
+        if sizes.min() < min(least_size(len(labels)), 5) or adjusted_rand(labels, fit.labels) < 0.8:
+            return False
+        unsure, (second, first) = _doubts(fit)
+        borders = np.bincount(first * count + second, unsure, count**2).reshape(count, count)
+        if (borders + borders.T > MOST_ON_A_BORDER * np.minimum.outer(sizes, sizes)).any():
+            return False
+        refits = (own.refine(fit.rule.assign(own.X), count, N_STEPS, 0) for own in self.draws)
+        drawn = np.array([_doubts(refit)[0].sum() for refit in refits])
+        score = (drawn.mean() - unsure.sum()) / max(drawn.std(ddof=1), 1)
+        return any(unsure.sum() <= share * drawn.mean() and score >= least for share, least in BARS)
+
+
+def _scores(variable: Variable, X: Floats, main_axis: Floats) -> Floats:
+    """A category's levels are put in the order that they have along the table's main axis."""
+    if variable.is_ordered:
+        return X[:, variable.columns[0]]
+    codes = variable.codes(X) + 1
+    means: Floats = np.bincount(codes, main_axis) / np.maximum(np.bincount(codes), 1)
+    return means[codes]
+
+
+def _correlations(scores: Floats) -> Floats:
+    scaled = (scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-300)
+    products: Floats = scaled.T @ scaled / len(scaled)
+    return products
+
+
+def _doubts(fit: Fit) -> tuple[Floats, Ints]:
+    """How unsure each row is, from 0 to 1; and its second and first class."""
+    rivals = fit.logs.argsort(axis=0)[-2:]
+    leads = np.diff(np.take_along_axis(fit.logs, rivals, axis=0), axis=0)[0]
+    usual = np.bincount(rivals[1], leads) / np.maximum(np.bincount(rivals[1]), 1)
+    return np.maximum(1 - leads / (UNSURE * usual[rivals[1]] + 1e-12), 0), rivals

@@ -1,0 +1,117 @@
+"""The discrete variables in a matrix (categories, flags and ratings), and which depend on one another."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Flags, Floats, Ints
+
+MOST_RATINGS = 11  # a column with more values than a scale from 0 to 10 is a measurement
+MOST_VARIABLES = 300  # more are pixels or genotypes, which add up to measurements
+EXPLAINED = 0.95  # of a variable's entropy: another one that tells this much makes it a repeat
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A row is at level i if its value in `columns[i]` lies above `lows[i]` and not above `highs[i]`."""
+
+    columns: Ints
+    lows: Floats
+    highs: Floats
+    is_ordered: bool
+
+    def codes(self, X: Floats) -> Ints:
+        """Each row's level, or -1 if it has none."""
+        inside = (X[:, self.columns] > self.lows) & (X[:, self.columns] <= self.highs)
+        return np.where(inside.any(axis=1), inside.argmax(axis=1), -1)
+
+
+def find_variables(X: Floats, categorical: Flags) -> list[Variable]:
+    """Neighbouring flags, or `categorical` columns, of which each row has one are one category.
+
+    A value between a categorical column's two ends, such as the average row's, is missing.
+    """
+    low, high = X.min(axis=0), X.max(axis=0)
+    slack = 1e-6 * (high - low)
+    categorical = categorical | ((low == X) | (high == X)).all(axis=0)
+    variables, column = [], 0
+    while column < X.shape[1]:
+        width = 1
+        if categorical[column] and slack[column]:
+            block = _one_hot_block(X, column, categorical, low + slack, high - slack)
+            if (width := len(block)) > 1:
+                variables.append(Variable(block, (high - slack)[block], np.full(width, np.inf), False))
+            else:
+                lows, highs = np.array([[-np.inf, (high - slack)[column]], [(low + slack)[column], np.inf]])
+                variables.append(Variable(block.repeat(2), lows, highs, True))
+        elif len(np.unique(X[:100, column])) <= MOST_RATINGS:
+            levels = np.unique(X[:, column])
+            if 1 < len(levels) <= min(MOST_RATINGS, max(2, len(X) // 3)):
+                edges = np.concatenate([[-np.inf], (levels[1:] + levels[:-1]) / 2, [np.inf]])
+                variables.append(Variable(np.full(len(levels), column), edges[:-1], edges[1:], True))
+        column += width
+    return variables
+
+
+def _one_hot_block(X: Floats, first: int, categorical: Flags, lows: Floats, highs: Floats) -> Ints:
+    """The columns from `first` on that make one category, or that one alone."""
+    is_missing = (X[:, first] > lows[first]) & (X[:, first] <= highs[first])
+    counts = is_missing.astype(int)
+    for last in range(first, X.shape[1]):
+        counts += X[:, last] > highs[last]
+        if not categorical[last] or counts.max() > 1:
+            break
+        if counts.all():
+            return np.arange(first, last + 1)
+    return np.array([first])
+
+
+class Dependence:
+    """How the columns of `codes` go together. Levels count from 0, and -1 is missing."""
+
+    def __init__(self, codes: Ints) -> None:
+        sizes = np.maximum(codes.max(axis=0), 0) + 1
+        starts = np.cumsum(sizes) - sizes
+        owners = np.arange(len(sizes)).repeat(sizes)
+        marks = (codes[:, owners] == np.arange(sizes.sum()) - starts[owners]).astype(np.float32)
+        together = (marks.T @ marks).astype(float)
+
+        def per_pair(cells: Floats) -> Floats:
+            return np.add.reduceat(np.add.reduceat(cells, starts, axis=0), starts, axis=1)
+
+        # Margins are those of the rows that have both variables.
+        self.n_rows = np.maximum(per_pair(together), 1)
+        margins = np.add.reduceat(together, starts, axis=1)[:, owners]
+        expected = np.maximum(margins * margins.T / self.n_rows[np.ix_(owners, owners)], 1e-9)
+        self.information = per_pair(together * np.log(np.maximum(together, 1) / expected)) / self.n_rows
+        # The floor keeps a chance meeting of two rare levels from counting.
+        self.chi_squares = per_pair((together - expected) ** 2 / np.maximum(expected, 2))
+        self.freedom = np.maximum(np.outer(sizes - 1, sizes - 1), 1)
+
+    @cached_property
+    def is_repeat(self) -> Flags:
+        """Whether another variable all but fixes it, as a town does its country. Of twins, one stays."""
+        entropies = self.information.diagonal()
+        order = np.argsort(-entropies.round(9), kind="stable").argsort()
+        explained = (self.information > EXPLAINED * entropies[:, None]) & (order < order[:, None])
+        # In a short or cleanly grouped table, most variables may fix one another.
+        is_repeat = np.asarray(explained.any(axis=1))
+        return is_repeat if 2 * is_repeat.sum() <= len(order) else np.zeros(len(order), bool)
+
+    @cached_property
+    def is_related(self) -> Flags:
+        """Whether it depends on another variable, beyond chance and without being its repeat."""
+        rarity = 2 * np.log(len(self.freedom) + 1)
+        # Wilson and Hilferty's cube root makes a chi-squared number normal.
+        spread = np.sqrt(2 / (9 * self.freedom))
+        scores = (np.cbrt(self.chi_squares / self.freedom) - 1 + spread**2) / spread
+        np.fill_diagonal(scores, 0)
+        scores[self.is_repeat] = scores[:, self.is_repeat] = 0
+        related: Flags = scores.max(axis=1) > np.sqrt(2 * rarity)
+        return related
+
+    @property
+    def forms_a_battery(self) -> bool:
+        """Whether three or more are related. Fewer say no more than their own cross table does."""
+        return bool(self.is_related.sum() >= 3)
