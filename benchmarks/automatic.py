@@ -66,7 +66,7 @@ def _recovery(name: str, makers: dict, sizes: list[tuple[int, int]]) -> Row:
         *(planted(make, rows, seed, noise) for seed, (make, (rows, noise)) in cases), strict=True
     )
     seconds, results = _each(auto_cluster, tables)
-    peer_seconds, peer_labels = _each(_kmeans_by_silhouette, tables)
+    peer_seconds, peer_labels = _each(kmeans_by_silhouette, tables)
     found = sum(result.verdict == "distinct" for result in results)
     ours, theirs = _mean_ari(truths, [result.labels for result in results]), _mean_ari(truths, peer_labels)
     note = f"{found} of {len(tables)} called distinct; mean ARI {ours:.2f} against {theirs:.2f}"
@@ -79,7 +79,7 @@ def _each(method, tables) -> tuple[float, list]:
     return (time.perf_counter() - start) / len(tables), results
 
 
-def _kmeans_by_silhouette(X: np.ndarray) -> np.ndarray:
+def kmeans_by_silhouette(X: np.ndarray) -> np.ndarray:
     labelings = (KMeans(k, n_init=3, random_state=0).fit_predict(X) for k in range(2, 13))
     return max(labelings, key=lambda labels: silhouette_score(X, labels, sample_size=1000, random_state=0))
 

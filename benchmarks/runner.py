@@ -11,7 +11,7 @@ import click
 from benchmarks.timing import Row
 
 SUITES = (
-    *("kmeans", "fuzzy", "uncertain", "papers", "familiar", "automatic"),
+    *("kmeans", "fuzzy", "uncertain", "papers", "familiar", "automatic", "answers"),
     *("catalogue", "reading", "actions", "command", "browser", "hosting"),
 )
 HEADER = (

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Ints, cluster_sizes
+from ..arrays import Floats, Ints, cluster_means, cluster_sizes
 from ..discrete import Variable
 from ..methods.latent import Fit, Fitter
 from ..metrics.external import adjusted_rand
@@ -30,7 +30,7 @@ class Traits:
         X = fitter.X
         self.blocks = [np.unique(own.columns) for own in fitter.variables]
         self.blocks += [np.array([column]) for column in fitter.blank.numbers]
-        scores = [_scores(own, X, fitter.layouts[1][:, 0]) for own in fitter.variables]
+        scores = [_scores(own, X, fitter.layouts[0]) for own in fitter.variables]
         self.scores = np.column_stack([*scores, X[:, fitter.blank.numbers]])
         self.order = self.scores.argsort(axis=0)
 
@@ -72,13 +72,15 @@ class Traits:
         return any(unsure.sum() <= share * drawn.mean() and score >= least for share, least in BARS)
 
 
-def _scores(variable: Variable, X: Floats, main_axis: Floats) -> Floats:
-    """A category's levels are put in the order that they have along the table's main axis."""
+def _scores(variable: Variable, X: Floats, standardised: Floats) -> Floats:
+    """A category's levels get the scores that the other columns predict best (optimal scaling)."""
     if variable.is_ordered:
         return X[:, variable.columns[0]]
-    codes = variable.codes(X) + 1
-    means: Floats = np.bincount(codes, main_axis) / np.maximum(np.bincount(codes), 1)
-    return means[codes]
+    codes = np.unique(variable.codes(X), return_inverse=True)[1]
+    roots = np.sqrt(np.bincount(codes))
+    means = cluster_means(np.delete(standardised, variable.columns, axis=1), codes, len(roots))
+    scores: Floats = np.linalg.svd(means * roots[:, None], full_matrices=False).U[:, 0] / roots
+    return scores[codes]
 
 
 def _correlations(scores: Floats) -> Floats:

@@ -114,6 +114,8 @@ class Search:
         mixtures = [] if family == "shapes" else survey.mixtures
         if survey.is_wide:  # from the finest
             parted = (own for own in mixtures if own.parted and own.has_sure_dip)
+            if family != "mixture" and survey.is_flat and survey.n_shapes > 1:
+                parted = (own for own in parted if _beats_shapes(own, mixtures, survey))
         elif family == "mixture" or survey.n_shapes == 1:
             parted = (own for own in best_parted(mixtures) if own.has_sure_dip)
         else:
@@ -146,7 +148,7 @@ class Search:
 
     def _shapes(self, survey: Separation) -> Method:
         method = Method("shapes", survey.view, _Shapes.of, self.seed)
-        method.rules, method.is_tree = _Shapes(survey), True
+        method.rules = _Shapes(survey)
         return method
 
     def _obeys(self, choice: Choice) -> bool:
@@ -201,15 +203,17 @@ class _Mixtures:
 @dataclass(frozen=True)
 class _Shapes:
     survey: Separation
+    is_refit: bool = False  # which need not find the very same count
 
     @classmethod
     def of(cls, points: Floats) -> Self:
-        return cls(Separation(whole_view(points)))
+        return cls(Separation(whole_view(points)), is_refit=True)
 
     def __call__(self, n_clusters: int) -> Rule:
         """The graph clusters if there are that many. Otherwise Genie, which joins or divides to any count."""
         points, shapes = self.survey.view.points, self.survey.shapes
-        if n_clusters == self.survey.n_shapes:
+        leeway = (1 + n_clusters // 5) * (self.is_refit and self.survey.n_shapes > 1)
+        if abs(n_clusters - self.survey.n_shapes) <= leeway:
             return NearestRow(points[: len(shapes)], shapes)
         return genie(points[:MOST_ROWS], n_clusters).rule
 

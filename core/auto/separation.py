@@ -1,6 +1,7 @@
 """Where a view's rows thin out, and the verdict on clusters: well separated, stable segments, or neither."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -55,6 +56,12 @@ class Separation:
     def is_wide(self) -> bool:
         """Then neighbours say less, and the graph is asked only where dips show nothing."""
         return bool(self.view.points.shape[1] > FEW_DIMENSIONS)
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether a few directions hold nearly all the spread, so that a shape in them would show."""
+        variances = np.linalg.eigvalsh(np.cov(self.view.points[:MOST_ROWS].T))
+        return bool(variances[-3:].sum() >= 0.9 * variances.sum())
 
     @property
     def n_shapes(self) -> int:
@@ -137,6 +144,7 @@ class Evidence:
 
     def __init__(self, sample: SearchSample, progress: Progress = no_progress) -> None:
         self.sample, self.progress = sample, progress
+        self._without_floors: dict[bytes, Separation] = {}
 
     @cached_property
     def surveys(self) -> list[Separation]:
@@ -172,7 +180,10 @@ class Evidence:
             points, first = survey.view.points[:MOST_ROWS], labels[:MOST_ROWS]
             return labels.max() > 2 or bool(Dips(points, _with_noise_placed(points, first)).roomy.all())
         rest = survey.view.columns & ~piled
-        return bool(rest.any()) and Separation(self.sample.separation_view(rest)).parts(labels)
+        if rest.any() and rest.tobytes() not in self._without_floors:
+            view = self.sample.separation_view(rest)
+            self._without_floors[rest.tobytes()] = Separation(replace(view, points=view.points[:SEARCH_ROWS]))
+        return bool(rest.any()) and self._without_floors[rest.tobytes()].parts(labels[:SEARCH_ROWS])
 
     def _are_classes(self, labels: Ints) -> bool:
         first = labels[:SEARCH_ROWS]

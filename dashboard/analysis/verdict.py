@@ -207,7 +207,8 @@ def _dominance(analysis: Analysis) -> list[str]:
 
 
 def _one_column(analysis: Analysis) -> list[str]:
-    features = sorted((own for own in analysis.profiles if own.is_feature), key=lambda own: -own.separation)
+    offered = (own for own in analysis.profiles if own.is_feature or own.column in analysis.dropped_columns)
+    features = sorted(offered, key=lambda own: -own.separation)
     if len(features) < 2 or features[0].separation < DOMINANT - 0.1 or features[1].separation > 0.1:
         return []
     return [

@@ -137,7 +137,7 @@ def test_columns_chosen_for_one_file_do_not_follow_into_the_next(visit, tmp_path
     user.press("Wine")  # its columns are so many that their control is in a closed popover
     user.page.keyboard.press("Escape")
     user.choose("Clusters (k)", "4")
-    user.sees("Clustering on 13 columns")
+    user.sees("13 columns to cluster on")
     assert read(user.download("Download CSV"))["cluster"].nunique() == 4
 
 

@@ -223,11 +223,13 @@ def test_names_follow_their_rows_and_the_latest_holds(visit):
     user.press("Customers")
     for number, name in enumerate("abcd", start=1):
         user.type(f"Name of cluster {number}", name)
-    user.press("Coarser")
+    user.page.locator(".st-key-levels").get_by_role("button").last.click()
+    user.settle()
+    assert any(name.startswith("a: ") or name == "a" for name in names(user))
     user.choose("Clusters (k)", "4")
     assert names(user) == list("abcd")
     user.type("Name of cluster 2", "newer")
-    user.press("Back to the automatic answer")
+    user.press("4 distinct groups")
     assert names(user) == ["a", "newer", "c", "d"]
     user.type("Name of cluster 1", "d")
     user.sees("Another cluster has this name")
