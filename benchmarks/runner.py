@@ -12,7 +12,7 @@ from benchmarks.timing import Row
 
 SUITES = (
     *("kmeans", "fuzzy", "uncertain", "papers", "familiar", "automatic", "answers"),
-    *("catalogue", "reading", "actions", "command", "browser", "hosting"),
+    *("catalogue", "reading", "reshaping", "actions", "command", "browser", "hosting"),
 )
 HEADER = (
     "| Work | Time | Peer | Its time | Ratio | Target | Memory | Note |\n|---|--:|---|--:|--:|---|--:|---|"

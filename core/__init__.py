@@ -2,6 +2,7 @@
 
 from .auto import AutoClustering, auto_cluster, judge
 from .checks import InputError, TooFewRowsError
+from .embedding import tsne
 from .generate import paper_objects, planted_objects, with_uncertainty
 from .methods.density import dbscan, hdbscan, k_distances
 from .methods.error_mixture import error_aware_mixture
@@ -90,6 +91,7 @@ __all__ = [
     "separation_q",
     "silhouette",
     "sweep_k",
+    "tsne",
     "ufcm",
     "uk_means",
     "with_uncertainty",

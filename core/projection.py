@@ -195,3 +195,15 @@ def _information(bins: Ints, other: Ints) -> Floats:
     return np.array(
         [apart + entropy(np.bincount(row)) - entropy(np.bincount(other * N_BINS + row)) for row in bins]
     )
+
+
+def main_axes(centred: Floats, most: int) -> Floats:
+    """The first principal axes. A wide table is first narrowed by a few rounds of subspace iteration."""
+    if centred.shape[1] <= most:
+        return np.eye(centred.shape[1])
+    if centred.shape[1] <= 4 * most:
+        return pca(centred, most).axes
+    basis = centred[: 2 * most].T
+    for _ in range(3):
+        basis = np.linalg.qr(centred.T @ (centred @ basis)).Q
+    return basis @ pca(centred @ basis, most).axes

@@ -22,7 +22,8 @@ from clusterlab.dashboard.files import read_bytes, writing
 from clusterlab.dashboard.preprocessing.pipeline import apply_preparation, prepare
 from clusterlab.dashboard.preprocessing.preparation import Preparation
 from clusterlab.dashboard.preprocessing.roles import with_features
-from clusterlab.dashboard.reading.table import Form, ReadOptions
+from clusterlab.dashboard.reading.reshaped import Reshape
+from clusterlab.dashboard.reading.table import Form, ReadOptions, Table
 from clusterlab.dashboard.reading.typed import as_polars, is_pandas
 from clusterlab.dashboard.scoring.batches import score_all
 from clusterlab.dashboard.scoring.model import assumed_note
@@ -33,6 +34,7 @@ __all__ = [
     "Preparation",
     "ReadOptions",
     "Recipe",
+    "Reshape",
     "Result",
     "UserError",
     "apply_preparation",
@@ -59,13 +61,18 @@ class Result:
 
     @property
     def labels(self) -> Any:
-        """Each row's cluster: a Series, on the index of a pandas DataFrame."""
-        return _on_index(cluster_numbers(self._with_rows.row_labels), self._index)
+        """Each row's cluster: a Series, on a pandas DataFrame's index or on the IDs of reshaped rows."""
+        return _on_index(cluster_numbers(self._with_rows.row_labels), self._with_rows.table, self._index)
 
     @property
     def details(self) -> Any:
         """The columns that an export adds: `cluster`, `cluster_name`, and any memberships and notes."""
-        return _on_index(self._with_rows.results(), self._index)
+        return _on_index(self._with_rows.results(), self._with_rows.table, self._index)
+
+    def export(self, *, lines: bool = False) -> Any:
+        """The table that was clustered, as text, with `details`. With `lines`, the rows before reshaping."""
+        table = self._with_rows.export(lines=lines)
+        return table if self._index is None else table.to_pandas()
 
     @property
     def verdict(self) -> str:
@@ -110,12 +117,13 @@ class Result:
         for number, name in names.items():
             self._answer.rename(number - 1, str(name))
 
-    def predict(self, data: Data, **reading: Any) -> Any:
+    def predict(self, data: Data, *, as_of: str | None = None, **reading: Any) -> Any:
         """The cluster of each new row, prepared as the first rows were.
 
         Parameters
         ----------
         data : a DataFrame or a file's path. Columns match by name, in any order; others are ignored.
+        as_of : the date that recency counts from, if the rows are reshaped. By default, their last.
         **reading : fields of `ReadOptions`, such as `decimal=","`.
 
         Returns
@@ -127,10 +135,12 @@ class Result:
         UserError : if a column is lacking, or the analysis has no model.
         """
         model = self._answer.scoring_model()
-        scored = score_all(model, workspace_of(data).read, ReadOptions(**reading), self._answer.names)
+        scored = score_all(
+            model, workspace_of(data).read, ReadOptions(**reading), self._answer.names, as_of=as_of
+        )
         if scored.assumed:
             warnings.warn(assumed_note(scored.assumed), stacklevel=2)
-        return _on_index(scored.results["cluster"], data.index if is_pandas(data) else None)
+        return _on_index(scored.results["cluster"], scored.table, data.index if is_pandas(data) else None)
 
     def save(self, path: FilePath, *, with_data: bool = False) -> float:
         """Write a `.clusterlab` file, for `load`, `clusterlab apply` or the dashboard.
@@ -192,8 +202,8 @@ def cluster(data: Data, recipe: Recipe | None = None, **choices: Any) -> Result:
         have text, categories, dates and missing values. A DataFrame's index is never clustered on.
     recipe : every choice at once. The keywords overrule it.
     **choices : `method` ("auto"), `k` (chosen from the data), `columns` to cluster on, `label` (the column of
-        known classes) and `seed` (0); any field of `Preparation` or `ReadOptions`, such as `scale="robust"`;
-        and any setting of the method, such as `linkage="average"`.
+        known classes) and `seed` (0); any field of `Reshape`, `Preparation` or `ReadOptions`, such as
+        `one_row_per="customer"` or `scale="robust"`; and any setting of the method, as `linkage="average"`.
 
     Returns
     -------
@@ -290,11 +300,11 @@ def analysis_of(
 
     recipe = with_choices(recipe or Recipe())
     reading, preparation = with_choices(recipe.reading), with_choices(recipe.preparation)
-    recipe = replace(recipe, reading=reading).with_parameters(
+    recipe = replace(recipe, reading=reading, reshape=with_choices(recipe.reshape)).with_parameters(
         **choices | ({} if k is None else {"n_clusters": k})
     )
     workspace = workspace_of(data)
-    check_forms(workspace.table(recipe), reading)
+    check_forms(workspace.read(reading), reading)
     if label is not None:
         preparation = replace(preparation, roles={**preparation.roles, str(label): "class"})
     if names := [columns] if isinstance(columns, str) else list(map(str, () if columns is None else columns)):
@@ -303,8 +313,11 @@ def analysis_of(
     return fit(workspace, replace(recipe, preparation=preparation))
 
 
-def _on_index(results: pl.Series | pl.DataFrame, index: Any) -> Any:
+def _on_index(results: pl.Series | pl.DataFrame, rows: Table, index: Any) -> Any:
     if index is None:
         return results
+    if rows.reshaped and (key := rows.reshaped.key):
+        ids = rows.columns[key]
+        index = (rows.cells().get_column(key) if ids.code_like else ids.values.alias(key)).to_pandas()
     table = pl.DataFrame(results).to_pandas().astype({"cluster": "Int64"}).set_axis(index)
     return table["cluster"] if isinstance(results, pl.Series) else table

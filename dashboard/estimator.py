@@ -54,6 +54,8 @@ class Clusterer:
         seed = state.randint(2**31) if isinstance(state, np.random.RandomState) else state or 0
         choices = {"method": self.method, "scale": self.scale, "seed": seed, **(self.options or {})}
         analysis = analysis_of(frame, k=self.n_clusters, columns=self.columns, **choices)
+        if analysis.recipe.reshape.makes_new_rows:
+            raise UserError("A Clusterer labels the rows of X. To reshape them, use clusterlab.cluster.")
         self._model, self._columns = analysis.model, frame.columns
         self.labels_ = np.maximum(analysis.row_labels, -1)
         self.n_clusters_, self.cluster_names_ = len(analysis.sizes), analysis.names

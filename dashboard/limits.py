@@ -8,6 +8,7 @@ from pathlib import Path
 from clusterlab.dashboard.errors import UserError
 
 MEGABYTE = 1_000_000
+LEAST_ROWS = 5  # behind any figure or category in a copy without data
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Limits:
     max_megabytes: int = 1000  # a file as it is given
     max_unpacked_megabytes: int = 2000  # a workbook, Parquet file or saved analysis once unpacked
     max_rows: int = 10_000_000
-    max_columns: int = 5000
+    max_columns: int = 50_000
     max_cells: int = 200_000_000
     max_seconds: int = 3600  # work started by one click
     session_megabytes: int = 2000  # results that one visitor's session keeps for reuse
@@ -81,10 +82,11 @@ def check_unpacked(n_bytes: int) -> None:
     _check("max_unpacked_megabytes", n_bytes / MEGABYTE, "Unpacked, the file is larger than {} MB")
 
 
-def check_shape(n_rows: int, n_columns: int) -> None:
-    _check("max_columns", n_columns, "The table has more than {} columns")
-    _check("max_rows", n_rows, "The table has more than {} rows")
-    _check("max_cells", n_rows * n_columns, "The table has more than {} cells")
+def check_shape(n_rows: int, n_columns: int, subject: str = "The table") -> None:
+    subject = subject.replace("{", "{{").replace("}", "}}")
+    _check("max_columns", n_columns, f"{subject} has more than {{}} columns")
+    _check("max_rows", n_rows, f"{subject} has more than {{}} rows")
+    _check("max_cells", n_rows * n_columns, f"{subject} has more than {{}} cells")
 
 
 def _check(limit: str, size: float, complaint: str) -> None:

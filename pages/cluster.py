@@ -3,7 +3,7 @@
 import streamlit as st
 
 from clusterlab.dashboard.ui import result_view, source, state
-from clusterlab.dashboard.ui.parts import cluster, uncertainty
+from clusterlab.dashboard.ui.parts import cluster, reshaping
 
 session = state.session()
 workspace, recipe = session.workspace, session.recipe
@@ -31,7 +31,7 @@ with toolbar:
     result_view.downloads(analysis)
 cluster.overview(analysis)
 with top:
-    uncertainty.offer_grouping(workspace, recipe)
+    reshaping.offer(workspace, recipe)
 cluster.cards(analysis)
 with ladder:
     cluster.levels(analysis)

@@ -3,18 +3,22 @@
 import streamlit as st
 
 from clusterlab.dashboard.ui import frame, source, state
-from clusterlab.dashboard.ui.parts import prepare, reading
+from clusterlab.dashboard.ui.parts import prepare, reading, reshaping
 
 workspace = source.require_table("Prepare", "See how the file was read, and choose which columns count.")
 recipe = state.session().recipe
 
+rows = st.container()
 st.header("How it was read", anchor=False)
 receipt = st.container(gap="xxsmall")
 reading.reading_controls(state.session())
 with receipt:
     reading.show_receipt(workspace, recipe)
-reading.form_controls(state.session(), workspace.table(recipe))
+reading.form_controls(state.session(), workspace.read(recipe.reading))
 reading.preview(workspace, recipe)
+with rows:  # after the controls that mend a file which cannot be read
+    st.header("What is a row?", anchor=False)
+    reshaping.controls(workspace, recipe)
 
 st.header("Columns", anchor=False)
 st.caption(

@@ -4,7 +4,7 @@ import streamlit as st
 
 from clusterlab.dashboard.charts import bars
 from clusterlab.dashboard.ui import map_view, result_view, show, source, state
-from clusterlab.dashboard.ui.parts import uncertainty
+from clusterlab.dashboard.ui.parts import reshaping, uncertainty
 
 st.title("Uncertainty", anchor=False)
 workspace, recipe = state.session().workspace, state.session().recipe
@@ -25,7 +25,7 @@ if workspace is None:
     source.chooser()
     state.end_page()
 
-uncertainty.offer_grouping(workspace, recipe)
+reshaping.offer(workspace, recipe)
 objects = uncertainty.error_settings(workspace, recipe)
 if objects is None:
     state.end_page()

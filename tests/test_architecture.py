@@ -17,6 +17,7 @@ LAYERS = [
         "reading",
         "columns",
         "preprocessing",
+        "reshaping",
         "export",
         "xlsx",
         "scoring",

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Ints
 from ..discrete import Variable
-from ..projection import pca
+from ..projection import main_axes
 from ..rules import Projected, Rule
 from .dips import SURE_DEPTH, deepest_dips, histogram
 
@@ -64,22 +64,10 @@ def view_on(values: Floats, columns: Flags, units: Floats, most: int) -> Subspac
     origin = np.zeros(len(columns))
     origin[columns] = values.mean(axis=0)
     scaled = (values - origin[columns]) / units
-    main = _main_axes(scaled, most)
+    main = main_axes(scaled, most)
     axes = np.zeros((len(columns), main.shape[1]))
     axes[columns] = main / units[:, None]
     return Subspace(scaled @ main, origin, axes, columns)
-
-
-def _main_axes(centred: Floats, most: int) -> Floats:
-    """The first principal axes. A wide table is first narrowed by a few rounds of subspace iteration."""
-    if centred.shape[1] <= most:
-        return np.eye(centred.shape[1])
-    if centred.shape[1] <= 4 * most:
-        return pca(centred, most).axes
-    basis = centred[: 2 * most].T
-    for _ in range(3):
-        basis = np.linalg.qr(centred.T @ (centred @ basis)).Q
-    return basis @ pca(centred @ basis, most).axes
 
 
 def is_related(values: Floats, variables: Sequence[Variable]) -> Flags:
@@ -114,7 +102,7 @@ def are_noise(values: Floats) -> bool:
     """
     values = values[:MOST_ROWS]
     scaled = (values - values.mean(axis=0)) / (values.std(axis=0) + 1e-300)
-    longest = (scaled @ _main_axes(scaled, 2)).var(axis=0).max()
+    longest = (scaled @ main_axes(scaled, 2)).var(axis=0).max()
     return bool(longest < 1.25 * (1 + np.sqrt(values.shape[1] / len(values))) ** 2)
 
 

@@ -28,6 +28,8 @@ from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.export import result_columns, with_results
 from clusterlab.dashboard.preprocessing.features import NOISE, Step
 from clusterlab.dashboard.reading.receipt import receipt
+from clusterlab.dashboard.reading.table import Table
+from clusterlab.dashboard.reshaping.reshape import rows_of_lines
 from clusterlab.dashboard.scoring.model import Model, reach_of
 from clusterlab.dashboard.scoring.summarised import summarised
 from clusterlab.dashboard.wording import abridged
@@ -81,6 +83,12 @@ class Analysis(Summary):
     def verdict(self) -> Verdict:  # type: ignore[override]
         return judge(self)
 
+    @property
+    def pools_measures(self) -> bool:
+        """Then its clusters are only glucose apart from BMI."""
+        offer = self.workspace.offer(self.recipe)
+        return offer is not None and offer.pools_measures
+
     def stability(self, progress: Progress = no_progress) -> Floats:
         """It takes several refits, so call it with `progress` before asking for the cards."""
         return self.remember(lambda: stability(self, progress), "stability")
@@ -94,7 +102,7 @@ class Analysis(Summary):
         if "levels" in vars(self):
             return self.levels
         ladder = self.clustering.ladder if isinstance(self.clustering, core.AutoClustering) else None
-        return ladder.levels(progress) if ladder else ()
+        return ladder.levels(progress) if ladder and not self.pools_measures else ()
 
     @cached_property
     def profiles(self) -> tuple[Profile, ...]:  # type: ignore[override]
@@ -115,7 +123,7 @@ class Analysis(Summary):
 
     @property
     def _rows_key(self) -> tuple[object, ...]:
-        return self.table.options.sheet, self.n_rows
+        return self.table.options.sheet, self.n_rows, self.recipe.reshape.one_row_per
 
     @cached_property
     def cards(self) -> tuple[Card, ...]:  # type: ignore[override]
@@ -159,6 +167,7 @@ class Analysis(Summary):
             boundary_width=width,
             overrides=self.recipe.reading,
             decided=self.table.options,
+            reshaped=self.table.reshaped,
         )
 
     def without_rows(self, *, with_model: bool = False) -> Summary:
@@ -233,9 +242,17 @@ class Analysis(Summary):
         added = result_columns(self.features, result.labels, self.names, result.memberships, flags)
         return added if added["cluster_note"].count() else added.drop("cluster_note")
 
-    def export(self) -> pl.DataFrame:
+    def export(self, *, lines: bool = False) -> pl.DataFrame:
         """Every row and cell as typed, with the results beside them."""
-        return with_results(self.table, self.results())
+        return self.sheet(lines=lines)[1]
+
+    def sheet(self, *, lines: bool = False) -> tuple[Table, pl.DataFrame]:
+        """The export with its table. With `lines`, that is the file's own, and not the reshaped one."""
+        table, results = self.table, self.results()
+        if table.reshaped and (lines or not table.reshaped.asked.makes_new_rows):
+            table = self.workspace.read(self.recipe.reading)
+            results = results[rows_of_lines(table, self.table)]
+        return table, with_results(table, results)
 
 
 def analyse(workspace: Workspace, recipe: Recipe, progress: Progress = no_progress) -> Analysis:

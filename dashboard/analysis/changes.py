@@ -8,12 +8,13 @@ from clusterlab.dashboard.analysis.comparison import title_of
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.preprocessing.preparation import ERROR_KINDS, ROLES, SCALES, Preparation
 from clusterlab.dashboard.reading.receipt import ways_of_reading
+from clusterlab.dashboard.reading.reshaped import Reshape
 from clusterlab.dashboard.reading.table import EDITION, ReadOptions
 from clusterlab.dashboard.wording import counted, joined, listed, quoted
 
 # A choice that can be changed by itself: a field of the preparation, with a column if it has one for each.
 Path = tuple[str, ...]
-READING, METHOD, MARKED = ("reading",), ("method",), ("marked",)
+READING, RESHAPE, METHOD, MARKED = ("reading",), ("reshape",), ("method",), ("marked",)
 Change = Mapping[Path, tuple[Any, Any]]  # the value before and after; None where a column had none
 SWITCHES = {
     "use_errors": "the use of errors",
@@ -28,6 +29,7 @@ SWITCHES = {
 def _choices(recipe: Recipe) -> dict[Path, Any]:
     found: dict[Path, Any] = {
         READING: recipe.reading,
+        RESHAPE: recipe.reshape,
         METHOD: Recipe().with_method_of(recipe),
         MARKED: recipe.marked,
     }
@@ -57,13 +59,13 @@ def applied(recipe: Recipe, change: Change) -> Recipe:
         moved = {name: new.get(name) for name in {*old, *new} if old.get(name) != new.get(name)}
         choices[METHOD] = replace(choices[METHOD], parameters=recipe.with_parameters(**moved).parameters)
     fitting, reading, marked = choices.pop(METHOD), choices.pop(READING), choices.pop(MARKED)
-    preparation = dict(vars(Preparation()))
+    reshape, preparation = choices.pop(RESHAPE), dict(vars(Preparation()))
     for (name, *column), value in choices.items():
         if not column:
             preparation[name] = value
         elif value is not None:
             preparation[name][column[0]] = value
-    return Recipe(reading, Preparation(**preparation), marked=marked).with_method_of(fitting)
+    return Recipe(reading, Preparation(**preparation), marked=marked, reshape=reshape).with_method_of(fitting)
 
 
 def reversed_change(change: Change) -> Change:
@@ -124,6 +126,8 @@ def _of_table(values: Mapping[str, Any]) -> Iterator[str]:
             yield f"chose {title_of(value)}"
         elif name == "reading":
             yield from _of_reading(value)
+        elif name == "reshape":
+            yield "went back to the file's own rows" if value == Reshape() else "said what a row is"
         elif name == "marked":
             yield (
                 f"labelled {counted(sum(map(len, value.values())), 'row')} on the map"

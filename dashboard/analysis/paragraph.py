@@ -38,14 +38,15 @@ def methods_paragraph(analysis: Analysis) -> str:
         *["It did not use the errors of the values."] * ignores_errors,
         _sizes(analysis),
         *_quality(analysis),
-        VERDICTS[analysis.verdict.kind],
+        analysis.verdict.meaning if analysis.pools_measures else VERDICTS[analysis.verdict.kind],
     ]
     return " ".join(sentences)
 
 
 def _unit(analysis: Analysis) -> str:
     """Replicates are not cases of their own."""
-    return "row" if analysis.features.fitted.grouping is None else "object"
+    done = analysis.table.reshaped
+    return "object" if analysis.features.fitted.grouping else done.noun if done else "row"
 
 
 def _method(analysis: Analysis) -> list[str]:

@@ -16,9 +16,10 @@ from clusterlab.core.arrays import Flags, Ints, cluster_sizes
 from clusterlab.dashboard.analysis.cards import Card, make_cards, traits
 from clusterlab.dashboard.analysis.profiles import CategoryProfile, NumberProfile, Profile, profile_columns
 from clusterlab.dashboard.columns.types import labels_in, options_in
+from clusterlab.dashboard.limits import LEAST_ROWS
 from clusterlab.dashboard.preprocessing.encoders import as_labels
 from clusterlab.dashboard.preprocessing.features import LEFT_OUT
-from clusterlab.dashboard.scoring.cells import LEAST_ROWS, common_levels, ordinary_range
+from clusterlab.dashboard.scoring.cells import common_levels, ordinary_range
 from clusterlab.dashboard.wording import rounded
 
 if TYPE_CHECKING:

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from clusterlab.dashboard.preprocessing.preparation import Preparation
+from clusterlab.dashboard.reading.reshaped import Reshape
 from clusterlab.dashboard.reading.table import ReadOptions
 
 Value = bool | int | float | str
@@ -24,6 +25,7 @@ class Recipe:
     method, parameters : one that `clusterlab methods` lists, and the settings that leave their default.
     seed : the same seed gives the same result.
     marked : names given to some table rows, counted from 0, which guide the method "guided".
+    reshape : what a row is, if not a row of the file.
     """
 
     reading: ReadOptions = field(default_factory=ReadOptions)
@@ -32,6 +34,7 @@ class Recipe:
     parameters: Mapping[str, Value] = field(default_factory=dict)
     seed: int = 0
     marked: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    reshape: Reshape = field(default_factory=Reshape)
 
     def with_parameters(self, **changes: Value | None) -> Self:
         """None puts a parameter back to its default."""

@@ -93,6 +93,39 @@ def _customers() -> pl.DataFrame:
     )
 
 
+def _orders() -> pl.DataFrame:
+    rng = np.random.default_rng(2)
+    # Per segment: its share, then typical orders, amount per order and days since the last one.
+    segments = np.array([[0.4, 3, 35, 30], [0.25, 18, 28, 6], [0.2, 2, 45, 250], [0.15, 9, 260, 14]])
+    group = rng.choice(4, 500, p=segments[:, 0])
+    n_orders, amounts, days = (segments[group, 1:] * rng.lognormal(0, 0.25, (500, 3))).T
+    owners = np.arange(500).repeat(np.ceil(n_orders).astype(int))
+    is_earlier = np.diff(owners, prepend=-1) == 0
+    ago = days[owners] + is_earlier * rng.uniform(0, 300, len(owners))
+    table = {
+        "date": np.datetime64("2026-06-30") - ago.astype("timedelta64[D]"),
+        "customer": [f"C{number + 1:04}" for number in owners],
+        "region": rng.choice(["North", "South", "West"], 500)[owners],
+        "department": rng.choice(["Garden", "Home", "Toys"], len(owners)),
+        "amount": (amounts[owners] * rng.lognormal(0, 0.3, len(owners))).round(2),
+    }
+    return pl.DataFrame(table).sort("date", "customer").with_row_index("order ID", 10_001)
+
+
+def _survey() -> pl.DataFrame:
+    rng = np.random.default_rng(3)
+    topics = ["price", "quality", "delivery", "packaging", "range", "support"]
+    words = np.array(["Very dissatisfied", "Dissatisfied", "Neutral", "Satisfied", "Very satisfied"])
+    outlooks = np.array([[3.5] * 6, [0.6, 3.4, 3.2, 2, 0.8, 3], [3.3, 2.6, 0.5, 0.8, 3.2, 0.6]])
+    group = rng.choice(3, 450, p=[0.45, 0.3, 0.25])
+    scores = np.clip(outlooks[group] + rng.normal(0, 0.6, (450, 6)), 0, 4).round().astype(int)
+    answers = {
+        f"How satisfied are you with the {topic} of the product?": words[own]
+        for topic, own in zip(topics, scores.T, strict=True)
+    }
+    return pl.DataFrame({"respondent": np.arange(1, 451), **answers})
+
+
 def _moons() -> pl.DataFrame:
     rng = np.random.default_rng(0)
     angle, side = rng.uniform(0, np.pi, 500), rng.choice([-1, 1], 500)
@@ -119,6 +152,8 @@ def _public(key: str, title: str, about: str) -> Sample:
 
 FEATURED = (
     _simulated("customers", "Customers", "Spending and orders of 800 customers.", _customers),
+    _simulated("orders", "Order log", "The orders of 500 customers, one to a row.", _orders),
+    _simulated("survey", "Survey", "How satisfied 450 people are, in words.", _survey),
     _public("penguins", "Penguins", "Bills, flippers and weights of three species."),
     _public("iris", "Iris", "Petals and sepals of 150 flowers."),
     _public("wine", "Wine", "Thirteen chemical measures of three cultivars."),
@@ -129,6 +164,7 @@ FEATURED = (
 _OTHERS = (
     _public("breast_cancer", "Breast cancer (diagnostic)", "Thirty measures of cell nuclei."),
     _public("wisconsin", "Breast cancer (Wisconsin)", "Nine ratings of cell samples."),
+    _public("digits", "Digits", "Handwritten digits of 8 by 8 pixels."),
     _public("glass", "Glass", "The oxides in six kinds of glass."),
     _public("haberman", "Haberman", "Survival after breast surgery."),
     _public("bupa", "Bupa", "Blood tests and drinking."),

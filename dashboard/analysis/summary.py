@@ -11,7 +11,7 @@ from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.verdict import Verdict
 from clusterlab.dashboard.analysis.views import Bubbles
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.scoring.cells import LEAST_ROWS
+from clusterlab.dashboard.limits import LEAST_ROWS
 from clusterlab.dashboard.scoring.model import Model
 
 

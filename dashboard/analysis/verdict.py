@@ -67,6 +67,12 @@ class Verdict:
 
 
 def judge(analysis: Analysis) -> Verdict:
+    if analysis.pools_measures:
+        meaning = (
+            "One column holds several measures, so its clusters only tell those apart. Give each measure "
+            "a column."
+        )
+        return Verdict("none", "These rows pool different measures", meaning, _choice(analysis), ())
     kind, scores = _kind(analysis), analysis.stability()
     meaning = {
         "distinct": (

@@ -12,9 +12,10 @@ from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.workspace import Workspace, matrix_key
 from clusterlab.dashboard.columns.hints import words_of
 from clusterlab.dashboard.columns.types import LATITUDES
+from clusterlab.dashboard.limits import LEAST_ROWS
 from clusterlab.dashboard.preprocessing.encoders import AngleEncoder, NumberEncoder
 from clusterlab.dashboard.preprocessing.features import Features
-from clusterlab.dashboard.scoring.cells import LEAST_ROWS, cells_of, top_coded
+from clusterlab.dashboard.scoring.cells import cells_of, top_coded
 
 PCA_CELLS = 2_000_000
 N_BUBBLES = 150  # about as many in a large table

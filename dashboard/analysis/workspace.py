@@ -22,6 +22,8 @@ from clusterlab.dashboard.preprocessing.pipeline import prepare
 from clusterlab.dashboard.reading.read import read_file, read_frame
 from clusterlab.dashboard.reading.table import ReadOptions, Table
 from clusterlab.dashboard.reading.typed import as_parquet
+from clusterlab.dashboard.reshaping.offers import Offer, find_offer
+from clusterlab.dashboard.reshaping.reshape import reshape
 
 T = TypeVar("T")
 MOST_SWEPT = (12, 24, 48)  # k goes on to the next while clear clusters are best at the last
@@ -127,14 +129,23 @@ class Workspace:
         return self.remember(make, "table", options)
 
     def table(self, recipe: Recipe) -> Table:
-        return self.read(recipe.reading)
+        """The one that is clustered."""
+        return self.remember(
+            lambda: reshape(self.read(recipe.reading), recipe.reshape), "rows", *table_key(recipe)
+        )
 
     def cells(self, recipe: Recipe) -> pl.DataFrame:
-        return self.remember(self.table(recipe).cells, "cells", recipe.reading)
+        return self.remember(self.table(recipe).cells, "cells", *table_key(recipe))
 
     def features(self, recipe: Recipe) -> Features:
         table = self.table(recipe)
         return self.remember(lambda: prepare(table, recipe.preparation), "features", *matrix_key(recipe))
+
+    def offer(self, recipe: Recipe) -> Offer | None:
+        """Another idea of what a row is, if the table suggests one."""
+        return self.remember(
+            lambda: find_offer(self.table(recipe), self.features(recipe)), "offer", *matrix_key(recipe)
+        )
 
     def sweep(self, recipe: Recipe, progress: Progress = no_progress) -> Sweep:
         def make() -> Sweep:
@@ -157,16 +168,26 @@ class Workspace:
         places = [f"row {row + 1}" for row in rows.tolist()]
         column = grouping.group_by if grouping else features.column_with_role("identifier")
         if column is None:
-            return places if self.index is None else list(map(str, self.index[rows]))
+            return (
+                places
+                if self.index is None or recipe.reshape.makes_new_rows
+                else list(map(str, self.index[rows]))
+            )
         values = table.columns[column].values
         if table.columns[column].code_like:  # as a number, 0412 would lose its zero
-            values = self.remember(lambda: table.cells().get_column(column), "typed", column, recipe.reading)
+            values = self.remember(
+                lambda: table.cells().get_column(column), "typed", column, *table_key(recipe)
+            )
         names = as_labels(values.gather(rows)).to_list()
         if grouping and grouping.group_cut:
             names = [name and name.rsplit(grouping.group_cut, 1)[0] for name in names]
         return [name or place for name, place in zip(names, places, strict=True)]
 
 
+def table_key(recipe: Recipe) -> tuple[object, ...]:
+    return recipe.reading, recipe.reshape
+
+
 def matrix_key(recipe: Recipe) -> tuple[object, ...]:
     """The part of a recipe that fixes the matrix."""
-    return recipe.reading, recipe.preparation
+    return *table_key(recipe), recipe.preparation

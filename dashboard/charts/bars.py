@@ -2,21 +2,17 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import plotly.graph_objects as go
 
 from clusterlab.core.arrays import Floats, Ints
 from clusterlab.dashboard.charts.theme import (
     ACCENT,
     DIVERGING,
-    GREY,
     INK,
     color_of,
-    faded,
     figure,
     named_axis,
     plain,
-    shape_of,
 )
 
 MOST_SIZES = 20
@@ -91,36 +87,6 @@ def profile_heat_map(
         height=80 + 30 * len(columns),
         xaxis=named_axis(numbers, side="top", tickangle=0),
         yaxis=named_axis(columns, autorange="reversed"),
-    )
-
-
-def radar(columns: Sequence[str], names: Sequence[str], contrasts: Floats) -> go.Figure:
-    """`contrasts` is (columns, clusters), in standard deviations from the overall mean."""
-    angles = np.linspace(0, 360, len(columns) + 1)
-    traces = [
-        go.Scatterpolar(
-            r=np.append(values, values[0]),
-            theta=angles,
-            name=plain(name, 44),
-            line={"color": color_of(cluster)},
-            marker={"symbol": shape_of(cluster), "size": 8},
-            hovertemplate="%{r:+.1f} SD",
-        )
-        for cluster, (name, values) in enumerate(zip(names, contrasts.T, strict=True))
-    ]
-    spokes = {"tickvals": angles[:-1], "ticktext": [plain(column, 18) for column in columns], "rotation": 90}
-    grid = {"gridcolor": faded(GREY, 0.3), "linecolor": faded(GREY, 0.3)}
-    reach = [contrasts.min() - 0.5, contrasts.max() + 0.2]
-    return figure(
-        traces,
-        height=440,
-        showlegend=len(names) <= 12,
-        margin={"l": 70, "r": 70, "t": 30, "b": 30},
-        polar={
-            "bgcolor": "rgba(0,0,0,0)",
-            "angularaxis": spokes | grid,
-            "radialaxis": {"range": reach} | grid,
-        },
     )
 
 

@@ -11,6 +11,7 @@ import polars as pl
 
 from clusterlab.dashboard.analysis.answer import Analysis
 from clusterlab.dashboard.analysis.summary import Summary
+from clusterlab.dashboard.api import workspace_of
 from clusterlab.dashboard.cli.arguments import INPUT, OUTPUT, json_option, reading_options
 from clusterlab.dashboard.columns.interpret import read_in_parts
 from clusterlab.dashboard.errors import UserError
@@ -18,7 +19,7 @@ from clusterlab.dashboard.export import append_csv, cluster_numbers, with_result
 from clusterlab.dashboard.files import read_bytes, refuse_overwriting, writing
 from clusterlab.dashboard.reading.table import ReadOptions, Table
 from clusterlab.dashboard.saved.archive import from_bytes
-from clusterlab.dashboard.scoring.batches import read_new_rows, whole_objects
+from clusterlab.dashboard.scoring.batches import read_new_rows, score_all, whole_objects
 from clusterlab.dashboard.scoring.drift import Drift, Earlier
 from clusterlab.dashboard.scoring.model import Model, Scored, accuracy_note
 from clusterlab.dashboard.wording import counted, percent
@@ -33,6 +34,7 @@ from clusterlab.dashboard.xlsx import SHEET_ROWS, to_xlsx
 @click.option(
     "--before", type=INPUT, help="The earlier table for --id, if ANALYSIS was saved without its data."
 )
+@click.option("--as-of", metavar="DATE", help="Recency counts from it.  [default: the last date in FILE]")
 @reading_options
 @json_option
 def apply(
@@ -41,13 +43,16 @@ def apply(
     out: Path | None,
     id_column: str | None,
     before: Path | None,
+    as_of: str | None,
     reading: ReadOptions,
     as_json: bool,
 ) -> None:
-    """Give the rows of FILE the clusters of a saved ANALYSIS. FILE may be of any length."""
+    """Give the rows of FILE the clusters of a saved ANALYSIS. Unless reshaped, FILE has no limit."""
     refuse_overwriting([path for path in (analysis, file, before) if path], [out])
     summary = from_bytes(read_bytes(analysis), with_data=bool(id_column and not before))
     model = summary.scoring_model()
+    if before and model.reshaped:
+        id_column = id_column or model.reshaped.key
     if before and not id_column:
         raise UserError("--before needs --id, the column that says which rows are the same.")
     drift = Drift(
@@ -57,7 +62,7 @@ def apply(
     )
     sheet: list[tuple[Table, pl.DataFrame]] = []
     with writing(out) if out else nullcontext() as stream:
-        for scored in _scored(model, summary.names, file, reading):
+        for scored in _scored(model, summary.names, file, reading, as_of):
             is_first, options = drift.n_rows == 0, scored.table.options
             added = drift.add(scored)
             if out and out.suffix.lower() == ".xlsx":
@@ -72,7 +77,11 @@ def apply(
     click.echo(_as_json(drift, notes) if as_json else _in_words(drift, notes))
 
 
-def _scored(model: Model, names: tuple[str, ...], file: Path, reading: ReadOptions) -> Iterator[Scored]:
+def _scored(
+    model: Model, names: tuple[str, ...], file: Path, reading: ReadOptions, as_of: str | None = None
+) -> Iterator[Scored]:
+    if model.reshaped or as_of:
+        return iter([score_all(model, workspace_of(file).read, reading, names, as_of=as_of)])
     read = partial(read_new_rows, model, partial(read_in_parts, file), reading)
     return (model.score(part, names) for part in whole_objects(read, model.fitted))
 

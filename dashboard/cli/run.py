@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_args
 
@@ -20,6 +21,7 @@ from clusterlab.dashboard.export import to_csv
 from clusterlab.dashboard.files import refuse_overwriting, writing
 from clusterlab.dashboard.preprocessing.preparation import ErrorKind, MissingValues, Preparation
 from clusterlab.dashboard.reading.receipt import doubts
+from clusterlab.dashboard.reading.reshaped import Reshape
 from clusterlab.dashboard.reading.table import ReadOptions
 from clusterlab.dashboard.scoring.model import accuracy_note
 from clusterlab.dashboard.xlsx import to_xlsx
@@ -47,6 +49,16 @@ def _pair_option(
 @click.option("--k", type=int, help="The number of clusters.  [default: chosen from the data]")
 @_pair_option("--set", "settings", metavar="NAME=VALUE", help="A setting; see `clusterlab methods`.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+@click.option("--one-row-per", metavar="COLUMN", help="Gather the rows that share this ID, or DATES:day.")
+@click.option(
+    "--summary", "summaries", multiple=True, metavar="HOW:COLUMN", help="Such as sum:Sales. Repeatable."
+)
+@click.option("--spread", metavar="COLUMN", help="Give each of its values a column; or DATES:hour.")
+@click.option("--as-of", metavar="DATE", help="Recency counts from it.  [default: the last date in FILE]")
+@click.option("--transpose", is_flag=True, help="Cluster the columns, as the samples of a gene matrix.")
+@click.option("--most-variable", type=click.IntRange(0), metavar="N", help="Keep N columns; 0 keeps all.")
+@click.option("--log-values/--raw-values", default=None, help="Whether the whole matrix is logged.")
+@click.option("--scale-rows/--keep-levels", default=None, help="Whether only each row's shape counts.")
 @click.option("--column", "columns", multiple=True, help="Cluster on these columns only. Repeatable.")
 @click.option("--label", help="The column of known classes. It is scored against, and guides `guided`.")
 @_pair_option("--role", "roles", metavar="COLUMN=ROLE", help="feature, identifier, describe or ignored.")
@@ -76,6 +88,7 @@ def _pair_option(
 @click.option("--reduce", is_flag=True, help="Leave out redundant columns (attribute reduction).")
 @reading_options
 @click.option("--out", type=OUTPUT, help="Write every row with its cluster, as CSV or .xlsx.")
+@click.option("--lines", is_flag=True, help="Write the rows of FILE to --out, and not the reshaped ones.")
 @click.option(
     "--save", type=OUTPUT, help="Write the analysis as a .clusterlab file, for `apply` or to reopen."
 )
@@ -92,6 +105,7 @@ def run(
     label: str | None,
     reading: ReadOptions,
     out: Path | None,
+    lines: bool,
     save: Path | None,
     report: Path | None,
     with_data: bool,
@@ -100,11 +114,16 @@ def run(
 ) -> None:
     """Cluster FILE."""
     refuse_overwriting([file], [out, save, report])
-    recipe = Recipe(reading, Preparation(**preparing), method, METHODS[method].checked(settings), seed)
+    reshape = Reshape(**{own.name: preparing.pop(own.name) for own in fields(Reshape)})
+    recipe = Recipe(
+        reading, Preparation(**preparing), method, METHODS[method].checked(settings), seed, reshape=reshape
+    )
     analysis = analysis_of(file, recipe, k=k, columns=columns, label=label or None)
     notes = [*doubts(analysis.table), *analysis.steps, *analysis.verdict.cautions]
+    if offer := analysis.workspace.offer(analysis.recipe):
+        notes.insert(0, f"{offer.finding} {offer.action} with {offer.options}.")
     if out:
-        frame, table = analysis.export(), analysis.table
+        table, frame = analysis.sheet(lines=lines)
         with writing(out) as stream:
             stream.write(
                 to_xlsx([(table, frame)]) if out.suffix.lower() == ".xlsx" else to_csv(frame, table.options)

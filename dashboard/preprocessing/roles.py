@@ -34,6 +34,12 @@ METADATA = Assignment("describe", "Added by the survey tool, and not an answer."
 TWO_VALUES = Assignment("describe", "Only two values, which would split the rows by themselves.")
 CODE = Assignment("describe", "A code: its numbers name things and measure nothing.", is_code=True)
 HIDDEN = Assignment("ignored", "Hidden in the workbook.")
+MADE = {
+    "identifier": Assignment("identifier", "Says what a row is."),
+    "feature": Assignment("feature", "A summary of the file's rows."),
+    "matrix": MEASUREMENT,
+    "describe": Assignment("describe", "Carried along from the file's rows."),
+}
 
 
 def assign_roles(table: Table, preparation: Preparation = AS_SUGGESTED) -> dict[str, Assignment]:
@@ -68,10 +74,10 @@ def study_columns(
     """The roles, and the profiles that they were decided on."""
     check_preparation(table, preparation)
     profiles = {
-        name: distribution_of(column, missing_codes=preparation.missing_codes)
+        name: distribution_of(column, missing_codes=preparation.missing_codes and column.role not in MADE)
         for name, column in table.columns.items()
     }
-    roles = suggest_roles(profiles, has_header=table.options.header_row != 0)
+    roles = suggest_roles(profiles, has_header=table.options.header_row != 0 or table.reshaped is not None)
     of_grouping = _grouping_roles(grouping_in_use(table, preparation))
     roles = with_some_feature(with_related_categories(roles | of_grouping, profiles), profiles)
     roles = _with_chosen_errors(_with_chosen_roles(roles, preparation), profiles, preparation)
@@ -154,6 +160,7 @@ def suggest_roles(profiles: Mapping[str, Distribution], *, has_header: bool) -> 
     roles |= {
         name: METADATA for name in survey_metadata(profiles) if roles[name].role in ("feature", "describe")
     }
+    profiles = {name: own for name, own in profiles.items() if own.column.role in (None, "carried")}
     roles |= pair_errors(profiles)
     roles |= {name: HIDDEN for name, profile in profiles.items() if profile.column.is_hidden}
     classes = _named_classes(profiles) if has_header else _unnamed_classes(profiles, roles)
@@ -177,7 +184,7 @@ def with_related_categories(
             own.role == "describe"
             and profiles[name].values.dtype == pl.String
             and not own.is_code
-            and own is not METADATA
+            and own not in (METADATA, MADE["describe"])
         )
     ]
     ratings = [
@@ -227,6 +234,15 @@ def with_some_feature(
 
 
 def _suggest(profile: Distribution, *, first: bool) -> Assignment:
+    if (made := profile.column.role) is None:
+        return _suggest_from_file(profile, first=first)
+    if made == "carried":
+        own = _suggest_from_file(profile, first=False)
+        return MADE["describe"] if own.role in ("feature", "describe") and not own.is_code else own
+    return MADE[made]
+
+
+def _suggest_from_file(profile: Distribution, *, first: bool) -> Assignment:
     n_rows, kind = len(profile.values), profile.column.kind
     hints = hints_of(profile.column.name)
     if hints.is_thing and (first or not _has_few_levels(profile)):

@@ -19,6 +19,8 @@ MOST_UNEVEN = 4  # the widest columns over the middling ones
 
 def look_alike(columns: Sequence[Distribution]) -> bool:
     """Numbered alike or very many, and of similar width. Widths alone would take in an age among ratings."""
+    if all(own.column.role == "matrix" for own in columns):
+        return True
     if len(columns) < FEWEST_COLUMNS or len({own.column.unit for own in columns}) > 1:
         return False
     widths = np.array([own.bulk.std() for own in columns])

@@ -25,6 +25,7 @@ def fitting_steps(
     table: Table, features: Features, tally: FlaggedCells, preparation: Preparation, reduced: list[str]
 ) -> tuple[Step, ...]:
     steps = [
+        *map(Step, table.reshaped.steps if table.reshaped else ()),
         *_columns_set_aside(table, features, preparation, reduced),
         *_missing_codes(table, features, preparation),
         *_spellings(table, features),

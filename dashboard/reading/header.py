@@ -35,6 +35,8 @@ def find_layout(head: list[Record], options: ReadOptions, receipt: Receipt) -> L
     header, header_row = _find_header(rows, layout), options.header_row
     if options.edition > 1 and len(header) == 1:
         header = _above_a_typo(rows, header[0], layout)
+    if options.edition > 1 and not header and _is_over_categories(rows[0], rows[1:], layout):
+        header = rows[:1]
     if header_row is not None and header_row != (header[0].line if header else 0):
         header = _chosen_header(rows, header_row)
         layout = sketch([row for row in rows if row.line >= header_row])
@@ -109,6 +111,19 @@ def _above_a_typo(rows: list[Record], found: Record, layout: Layout) -> list[Rec
     above = [row for row in rows if row.last_line == found.line - 1 and _suffices(row, layout)]
     values, words = layout.count(found)
     return above if above and words == 1 <= values and layout.count(above[0]) == (0, values + 1) else [found]
+
+
+def _is_over_categories(row: Record, below: list[Record], layout: Layout) -> bool:
+    """Numbers may be names, as of patients. Then the row has a new word over every column of categories."""
+    columns = zip(
+        row.cells, layout.holds_values, zip(*(other.cells for other in below), strict=False), strict=False
+    )
+    are_new = [
+        cell not in under
+        for cell, values, under in columns
+        if not values and 5 * len(set(under)) <= len(under)
+    ]
+    return len(are_new) >= 3 and all(are_new) and _is_full(row, layout)
 
 
 def _is_title(row: Record, layout: Layout) -> bool:

@@ -75,7 +75,9 @@ def doubts(table: Table, *, quoting: bool = True) -> list[str]:
 
 
 def _overview(table: Table) -> str:
-    size = f"Read {counted(table.n_rows, 'row')} and {counted(len(table.columns), 'column')}"
+    done = table.reshaped
+    n_rows, n_columns = (done.n_lines, done.n_fields) if done else (table.n_rows, len(table.columns))
+    size = f"Read {counted(n_rows, 'row')} and {counted(n_columns, 'column')}"
     return f"{size}: {how}." if (how := ways_of_reading(table.options)) else f"{size}."
 
 

@@ -7,8 +7,11 @@ from typing import Literal
 import polars as pl
 
 from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.reading.reshaped import Reshaped
 
 Kind = Literal["number", "category", "date", "text", "empty"]
+# A "matrix" column is a feature that shares its unit with the others; a "carried" one comes from the file.
+Made = Literal["identifier", "feature", "matrix", "describe", "carried"]
 
 
 EDITION = 2
@@ -64,6 +67,7 @@ class Column:
     levels: tuple[tuple[float, str], ...] = ()  # if its numbers stand for words, each with its word
     is_hidden: bool = False  # in its workbook
     is_index: bool = False  # of the DataFrame that was saved as Parquet
+    role: Made | None = None  # if reshaping made it
 
 
 @dataclass(frozen=True)
@@ -87,3 +91,4 @@ class Table:
     set_aside: tuple[SetAside, ...] = ()
     notes: tuple[str, ...] = ()
     hidden_rows: tuple[int, ...] = ()  # from 0
+    reshaped: Reshaped | None = None

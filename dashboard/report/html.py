@@ -13,8 +13,8 @@ from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.analysis.verdict import STABILITY_HELP, stability_word
 from clusterlab.dashboard.charts.theme import color_of, glyph_of
 from clusterlab.dashboard.export import to_csv
+from clusterlab.dashboard.limits import LEAST_ROWS
 from clusterlab.dashboard.report.panels import OVERVIEW, Content, Panel, sections_for
-from clusterlab.dashboard.scoring.cells import LEAST_ROWS
 from clusterlab.dashboard.wording import counted, percent
 
 MOST_CHOICES = 6

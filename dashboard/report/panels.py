@@ -23,10 +23,9 @@ from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.analysis.verdict import FAMILIES, STABILITY_HELP, level_in_short
 from clusterlab.dashboard.charts import bars, curves, maps
 from clusterlab.dashboard.charts.row_maps import MOST_DOTS, analysis_map
-from clusterlab.dashboard.scoring.cells import LEAST_ROWS
+from clusterlab.dashboard.limits import LEAST_ROWS
 
 MOST_COLUMNS = 20
-MOST_SPOKES = 10
 LISTED_ROWS, LISTED_COLUMNS = 10, 6
 OVERVIEW = "Overview"  # the section that stands above the cards
 
@@ -123,15 +122,6 @@ def _means(summary: Summary) -> Content:
 
     shown = table(lambda mean, own: own.shown(mean, own.spread / 10))
     return Content(table=shown, download=partial(table, lambda mean, _: mean))
-
-
-def _radar(summary: Summary) -> Content | None:
-    columns, shown = _numeric_features(summary, MOST_SPOKES), len(summary.cards)
-    if len(columns) < 3:  # it takes three spokes to make a shape
-        return None
-    contrasts = np.array([profile.contrasts[:shown] for profile in columns])
-    figure = bars.radar([profile.column for profile in columns], summary.numbered_names[:shown], contrasts)
-    return Content(figure, note="In standard deviations from the whole table's mean.")
 
 
 def _each_column(summary: Summary) -> Choices:
@@ -243,7 +233,6 @@ PANELS = (
     ),
     Panel("What sets them apart", "Mean per cluster", _heat_map, column=1, width=3),
     Panel("Centres", "Means, in your own units", _means),
-    Panel("Centres", "Radar chart", _radar),
     Panel("Columns", "Column to look at", _each_column, width=3),
     Panel(
         "Columns",

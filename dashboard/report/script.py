@@ -33,10 +33,12 @@ def script_for(analysis: Analysis) -> str:
     """Users' text enters it only through `repr`, and never in a comment."""
     workspace, recipe = analysis.workspace, analysis.recipe
     source = PureWindowsPath(workspace.name)  # which takes either slash for a folder's end
-    parts = [type(value) for value in _changes(recipe).values() if is_dataclass(value)]
+    parts = [
+        type(own) for own in (*_changes(recipe).values(), *recipe.reading.forms.values()) if is_dataclass(own)
+    ]
     return SCRIPT.format(
         release=__version__,
-        imports=", ".join(sorted(part.__name__ for part in (Recipe, *parts))),
+        imports=", ".join(sorted({part.__name__ for part in (Recipe, *parts)})),
         recipe=_as_code(recipe),
         source=source.name,
         names=repr({cluster + 1: name for cluster, name in sorted(analysis.given_names.items())}),
@@ -51,6 +53,8 @@ def _changes(choices: Any) -> dict[str, Any]:
 
 
 def _as_code(value: Any, indent: str = "") -> str:
+    if isinstance(value, dict) and any(map(is_dataclass, value.values())):
+        return "{" + ", ".join(f"{name!r}: {own!r}" for name, own in value.items()) + "}"
     if not is_dataclass(value):
         return repr(json.loads(json.dumps(value)))
     inner = indent + "    "

@@ -28,7 +28,7 @@ from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.analysis.verdict import REASONS, Verdict
 from clusterlab.dashboard.analysis.views import Bubbles
-from clusterlab.dashboard.analysis.workspace import Workspace, matrix_key
+from clusterlab.dashboard.analysis.workspace import Workspace, matrix_key, table_key
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.preprocessing.encoders import (
     AngleEncoder,
@@ -40,6 +40,7 @@ from clusterlab.dashboard.preprocessing.encoders import (
 from clusterlab.dashboard.preprocessing.features import FittedPreparation, Step
 from clusterlab.dashboard.preprocessing.pipeline import apply_preparation
 from clusterlab.dashboard.preprocessing.preparation import Assignment, Grouping, Preparation
+from clusterlab.dashboard.reading.reshaped import Reshape, Reshaped
 from clusterlab.dashboard.reading.table import Column, Form, ReadOptions, SetAside, Table
 from clusterlab.dashboard.saved import schema
 from clusterlab.dashboard.saved.migrations import read_as_version_1
@@ -49,7 +50,19 @@ from clusterlab.dashboard.scoring.model import Model, Reach
 CLASSES = {
     getattr(schema, f"Saved{own.__name__}"): own
     for own in (
-        *(Form, ReadOptions, Preparation, Recipe, Assignment, Step, SetAside, Level, Classes),
+        *(
+            Form,
+            ReadOptions,
+            Reshape,
+            Reshaped,
+            Preparation,
+            Recipe,
+            Assignment,
+            Step,
+            SetAside,
+            Level,
+            Classes,
+        ),
         *(Model, Reach, FittedPreparation, NumberEncoder, CategoryEncoder, Fences, ErrorSource, Grouping),
         *(NearestCenter, FuzzyRule, ExpectedFuzzyRule, Gaussians, ErrorMixture, NearestRow),
         *(LatentClasses, AngleEncoder, Projected, Clipped, Warped),
@@ -107,7 +120,7 @@ def _analysis(summary: Summary, data: schema.SavedData) -> Analysis:
     if data.table is None:
         table = read_as_version_1(data.file, summary.source, recipe.reading, model.decided)
     else:
-        table = _table(data.table, summary.source)
+        table = replace(_table(data.table, summary.source), reshaped=model.reshaped)
     features = replace(apply_preparation(model.fitted, table), roles=live(data.roles), steps=live(data.steps))
     found = table.n_rows, len(features.matrix), list(table.columns)
     if found != (summary.n_rows, len(data.clustering.labels), list(data.roles)):
@@ -121,7 +134,9 @@ def _analysis(summary: Summary, data: schema.SavedData) -> Analysis:
         for own in (recipe.parameters, data.parameters)
     )
     recipe, workspace = replace(recipe, parameters=asked), Workspace(data.file, summary.source)
-    workspace.keep(table, "table", recipe.reading)
+    workspace.keep(table, "rows", *table_key(recipe))
+    if table.reshaped is None:
+        workspace.keep(table, "table", recipe.reading)
     workspace.keep(features, "features", *matrix_key(recipe))
     if data.clustering.verdict:
         kind: type[Clustering] = UncertainAutoClustering if method.uses_errors else AutoClustering

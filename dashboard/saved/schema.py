@@ -122,6 +122,17 @@ class SavedPreparation(Part):
     shared_unit: bool | None = None
 
 
+class SavedReshape(Part):
+    one_row_per: str | None = None
+    summaries: Texts = ()
+    spread: str | None = None
+    as_of: str | None = None
+    transpose: bool = False
+    most_variable: NonNegativeInt | None = None
+    log_values: bool | None = None
+    scale_rows: bool | None = None
+
+
 class SavedRecipe(Part):
     reading: SavedReadOptions = SavedReadOptions()
     preparation: SavedPreparation = SavedPreparation()
@@ -129,9 +140,24 @@ class SavedRecipe(Part):
     parameters: dict[str, Value] = {}
     seed: NonNegativeInt = 0
     marked: dict[str, tuple[int, ...]] = {}
+    reshape: SavedReshape = SavedReshape()
 
 
 # The model: how a table becomes a matrix, and how a row of that gets its cluster.
+
+
+class SavedReshaped(Part):
+    asked: SavedReshape
+    n_lines: int
+    n_fields: int
+    noun: str
+    key: str | None
+    carried: Texts
+    levels: Texts
+    kept: Texts
+    log_knee: Annotated[Finite, Field(gt=0)] | None
+    n_days: Finite | None
+    steps: Texts
 
 
 class SavedFences(Part):
@@ -242,6 +268,7 @@ class SavedErrorMixture(Part):
     variances: Floats
     heavy_tails: bool
     ignored: Flags | None = None
+    ceilings: Annotated[float | Floats, Field(union_mode="left_to_right")] = np.inf
 
 
 class SavedLatentClasses(Part):
@@ -316,6 +343,7 @@ class SavedModel(Part):
     overrides: SavedReadOptions
     decided: SavedReadOptions
     agreement: Annotated[float, Field(ge=0, le=1)] | None
+    reshaped: SavedReshaped | None = None
 
 
 # What is told about the clusters.
@@ -421,6 +449,7 @@ class SavedColumn(Part):
     levels: Levels
     is_hidden: bool
     is_index: bool
+    role: Literal["identifier", "feature", "matrix", "describe", "carried"] | None = None
 
 
 class SavedSetAside(Part):

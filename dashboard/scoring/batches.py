@@ -16,6 +16,7 @@ from clusterlab.dashboard.preprocessing.features import FittedPreparation
 from clusterlab.dashboard.preprocessing.pipeline import in_terms_of
 from clusterlab.dashboard.preprocessing.replicates import object_ids
 from clusterlab.dashboard.reading.table import NeedsChoice, ReadOptions, Table
+from clusterlab.dashboard.reshaping.reshape import reshape_like
 from clusterlab.dashboard.scoring.model import Model, Scored
 
 Reader = Callable[[ReadOptions], Iterable[Table]]
@@ -51,9 +52,16 @@ def score_all(
     asked: ReadOptions,
     names: tuple[str, ...],
     progress: Progress = no_progress,
+    as_of: str | None = None,
 ) -> Scored:
-    """For new rows that are held whole."""
-    return model.score(next(read_new_rows(model, lambda options: [read(options)], asked)), names, progress)
+    """For new rows that are held whole, as those to be reshaped must be."""
+    if as_of and not (model.reshaped and model.reshaped.asked.one_row_per):
+        raise UserError("This analysis counts no days since a date. Leave the date out.")
+
+    def whole(options: ReadOptions) -> list[Table]:
+        return [reshape_like(read(options), model.reshaped, as_of) if model.reshaped else read(options)]
+
+    return model.score(next(read_new_rows(model, whole, asked)), names, progress)
 
 
 def _start(model: Model, read: Reader, options: ReadOptions) -> tuple[Table, Iterator[Table]]:

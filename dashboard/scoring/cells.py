@@ -8,9 +8,9 @@ import polars as pl
 
 from clusterlab.core.arrays import Floats, Ints
 from clusterlab.dashboard.columns.hints import hints_of
+from clusterlab.dashboard.limits import LEAST_ROWS
 from clusterlab.dashboard.preprocessing.encoders import as_labels
 
-LEAST_ROWS = 5  # that any figure rests on, once the rows themselves are left out
 DOMINATING = 2  # widths of a column's other values
 
 

@@ -76,6 +76,7 @@ class Drift:
         self.n_rows += table.n_rows
         self.reading = receipt(replace(table, columns={}))[1:]  # every part has the whole file's
         self.reading += [assumed_note(scored.assumed)] * bool(scored.assumed)
+        self.reading += table.reshaped.steps if table.reshaped else ()
         self.sizes.update(dict(results["cluster"].drop_nulls().value_counts().rows()))
         flags = {
             "misfits": scored.misfits,

@@ -14,11 +14,13 @@ from clusterlab.core.rules import NearestCenter, Rule
 from clusterlab.core.uncertain import UncertainObjects, UncertainRule
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.export import result_columns
+from clusterlab.dashboard.limits import LEAST_ROWS
 from clusterlab.dashboard.preprocessing.encoders import NumberEncoder, numbers_for
 from clusterlab.dashboard.preprocessing.features import Features, FittedPreparation
 from clusterlab.dashboard.preprocessing.pipeline import apply_preparation, in_terms_of
+from clusterlab.dashboard.reading.reshaped import Reshaped
 from clusterlab.dashboard.reading.table import ReadOptions, Table
-from clusterlab.dashboard.scoring.cells import LEAST_ROWS, cells_of
+from clusterlab.dashboard.scoring.cells import cells_of
 from clusterlab.dashboard.wording import listed
 
 MISFIT = "fits no cluster"
@@ -102,6 +104,7 @@ class Model:
     overrides: ReadOptions  # what the user said about the first file
     decided: ReadOptions  # how it was read
     agreement: float | None = None  # if it is made of summaries, the share of the fitted rows that it repeats
+    reshaped: Reshaped | None = None
 
     def score(self, table: Table, names: tuple[str, ...], progress: Progress = no_progress) -> Scored:
         # `fitted` stays in the new file's spelling, since the values are under those names.

@@ -16,6 +16,7 @@ from clusterlab.core.neighbors import NearestRow
 from clusterlab.core.rules import Projected, Rule
 from clusterlab.core.scaling import Scale, center_and_spread, soft_exp, soft_log
 from clusterlab.dashboard.columns.types import labels_in
+from clusterlab.dashboard.limits import LEAST_ROWS
 from clusterlab.dashboard.preprocessing.encoders import (
     AngleEncoder,
     CategoryEncoder,
@@ -27,7 +28,7 @@ from clusterlab.dashboard.preprocessing.encoders import (
 from clusterlab.dashboard.preprocessing.features import Features, FittedPreparation
 from clusterlab.dashboard.preprocessing.pipeline import apply_preparation
 from clusterlab.dashboard.reading.table import Table
-from clusterlab.dashboard.scoring.cells import LEAST_ROWS, cells_of, common_levels, ordinary_range, top_coded
+from clusterlab.dashboard.scoring.cells import cells_of, common_levels, ordinary_range, top_coded
 from clusterlab.dashboard.scoring.model import Model, reach_of
 from clusterlab.dashboard.wording import rounded
 
@@ -85,6 +86,7 @@ def summarised(
             boundary_width=exact.boundary_width if keeps_rule else None,
             overrides=exact.overrides,
             decided=exact.decided,
+            reshaped=exact.reshaped,
         )
         agreement = float(np.mean(model.assign(X, objects)[0] == result.labels[rows]))
         if best is None or agreement > (best.agreement or 0) + NEAR_ENOUGH:

@@ -97,11 +97,19 @@ def downloads(analysis: Analysis) -> None:
     too_long = analysis.table.n_rows > SHEET_ROWS
     show.download(
         "Excel",
-        lambda: to_xlsx([(analysis.table, analysis.export())]),
+        lambda: to_xlsx([analysis.sheet()]),
         name("-clusters.xlsx"),
         disabled=too_long,
         help=f"A sheet holds at most {SHEET_ROWS:,} rows." if too_long else None,
     )
+    if (done := analysis.table.reshaped) and done.asked.one_row_per:
+        help = literal(f"The file's {done.n_lines:,} rows, each with its {done.noun}'s cluster.")
+        show.download(
+            "Original rows",
+            lambda: to_csv(analysis.export(lines=True), options),
+            name("-lines.csv"),
+            help=help,
+        )
 
 
 def verdict(verdict: Verdict) -> None:

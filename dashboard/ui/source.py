@@ -73,7 +73,9 @@ def heading(workspace: Workspace) -> None:
     name = title_beside_chooser(workspace.name)
     with name, st.spinner("Reading the file"):
         table = workspace.table(state.session().recipe)
-    name.caption(f"{counted(table.n_rows, 'row')}, {counted(len(table.columns), 'column')}")
+    done = table.reshaped
+    size = f"{counted(table.n_rows, done.noun if done else 'row')}, {counted(len(table.columns), 'column')}"
+    name.caption(literal(size + (f", from {counted(done.n_lines, 'row')}" if done and done.key else "")))
 
 
 def title_beside_chooser(title: str, *, tucked: bool = False) -> DeltaGenerator:

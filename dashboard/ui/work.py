@@ -17,6 +17,7 @@ from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.experiments.runs import Batch
 from clusterlab.dashboard.limits import MEGABYTE, current_limits
+from clusterlab.dashboard.reading.reshaped import Reshape
 from clusterlab.dashboard.reading.table import EDITION, ReadOptions, Table
 from clusterlab.dashboard.saved.links import Link
 from clusterlab.dashboard.wording import counted
@@ -64,16 +65,21 @@ class Session:
         self._record(replace(self.recipe, preparation=replace(self.recipe.preparation, **choices)))
 
     def change_reading(self, **choices: Any) -> None:
-        before, table = self.recipe.reading, self._table()
+        before, table = self.recipe.reading, self._table(Recipe(self.recipe.reading))
         if "sheet" in choices and choices["sheet"] != (table.options if table else before).sheet:
-            plain = None if choices["sheet"] else self._table(ReadOptions())
+            plain = None if choices["sheet"] else self._table(Recipe())
             sheet = plain.options.sheet if plain else choices["sheet"]
             choices["header_row"] = self.header_rows.get(sheet)
         elif "header_row" in choices:
             self.header_rows[(table.options if table else before).sheet] = choices["header_row"]
-        self._read_as(replace(before, **choices, edition=EDITION))
+        self._open(reading=replace(before, **choices, edition=EDITION))
         if self.recipe.reading != before:
             self.history.append({changes.READING: (before, self.recipe.reading)})
+
+    def change_reshape(self, reshape: Reshape) -> None:
+        if reshape != (before := self.recipe.reshape):
+            self._open(reshape=reshape)
+            self.history.append({changes.RESHAPE: (before, self.recipe.reshape)})
 
     def undo(self, change: Change) -> None:
         for place, standing in changes.standing(self.history, self.recipe).items():
@@ -81,15 +87,15 @@ class Session:
                 self.history[place] = {
                     path: pair for path, pair in self.history[place].items() if path not in change
                 }
-                if changes.READING in change:
-                    self._undo_reading(change[changes.READING][0], place)
+                if changes.READING in change or changes.RESHAPE in change:
+                    self._undo_table({path[0]: old for path, (old, _) in change.items()}, place)
                 else:
                     self.recipe = changes.applied(self.recipe, changes.reversed_change(change))
 
-    def _undo_reading(self, reading: ReadOptions, place: int) -> None:
+    def _undo_table(self, choices: dict[str, Any], place: int) -> None:
         """What was chosen since then stays, as far as the table has its columns."""
         later = [own for at, own in changes.standing(self.history, self.recipe).items() if at > place]
-        self._read_as(reading)
+        self._open(**choices)
         for change in later:
             if changes.MARKED not in change:
                 self.recipe = changes.applied(self.recipe, change)
@@ -101,22 +107,26 @@ class Session:
             self.history = [*self.history[-MOST_CHANGES:], change]
         self.recipe = recipe
 
-    def _read_as(self, reading: ReadOptions) -> None:
-        """Choices stay wherever their columns do, and come back with a table that was open before."""
-        old = self._table()
-        if old is not None:
+    def _open(self, **choices: Any) -> None:
+        """Read or reshape the file another way.
+
+        Choices stay wherever their columns do, and come back with a table that was open before.
+        """
+        if (old := self._table()) is not None:
             self.recipes[_identity(old)] = self.recipe
-        self.recipe = replace(self.recipe, reading=reading)
+        self.recipe = replace(self.recipe, **choices)
+        if self._table() is None and self._table(Recipe(self.recipe.reading)) is not None:
+            self.recipe = replace(self.recipe, reshape=Reshape())  # another sheet lacks its columns
         if (new := self._table()) is None:
             return
         if (earlier := self.recipes.get(_identity(new))) is not None:
-            self.recipe = replace(earlier, reading=reading)
+            self.recipe = replace(earlier, reading=self.recipe.reading, reshape=self.recipe.reshape)
         else:
             self.recipe = changes.limited_to(replace(self.recipe, marked={}), list(new.columns))
 
-    def _table(self, reading: ReadOptions | None = None) -> Table | None:
+    def _table(self, recipe: Recipe | None = None) -> Table | None:
         with suppress(UserError, MemoryError):
-            return self.workspace.read(reading or self.recipe.reading) if self.workspace else None
+            return self.workspace.table(recipe or self.recipe) if self.workspace else None
         return None
 
     def workspaces(self) -> list[Workspace]:

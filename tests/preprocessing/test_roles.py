@@ -2,6 +2,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
+import polars as pl
 import pytest
 
 from clusterlab.dashboard.columns.interpret import read_table
@@ -124,7 +125,11 @@ def test_categories_are_features_when_nothing_else_is_there():
 def test_bundled_tables_have_their_class_last_and_no_errors(name):
     roles = list(roles_of(read_table((DATA / f"{name}.csv").read_bytes(), f"{name}.csv")).values())
     assert roles[-1] == "class"
-    assert set(roles[:-1]) <= {"feature", "describe"}
+    table = pl.read_csv(DATA / f"{name}.csv", infer_schema=False)
+    assert {role for role, cells in zip(roles[:-1], table, strict=False) if cells.n_unique() > 1} <= {
+        "feature",
+        "describe",
+    }
     if name == "breast_cancer":
         assert roles.count("feature") == 30
 

@@ -1,6 +1,7 @@
 """Giving new rows the clusters of the open analysis."""
 
 from dataclasses import replace
+from datetime import date
 from functools import partial
 from typing import Any
 
@@ -43,13 +44,31 @@ def scoring(summary: Summary) -> None:
     state.uploader("New rows, with the same columns in any order", take, key="new-rows", max_upload_size=most)
     if (file := session.new_rows) is None:
         return
+    as_of, done = None, summary.scoring_model().reshaped
+    if done and any(own.startswith("days-since") for own in done.asked.summaries):
+        day = st.date_input(
+            "Recency counts from",
+            None,
+            date(1900, 1, 1),
+            date(2200, 1, 1),
+            format="YYYY-MM-DD",
+            help="By default, the last date in the new file.",
+            width=200,
+        )
+        as_of = day.isoformat() if day else None
     try:
         with working("Scoring the new rows") as progress:
             score = partial(
-                score_all, summary.scoring_model(), file.read, session.new_reading, summary.names, progress
+                score_all,
+                summary.scoring_model(),
+                file.read,
+                session.new_reading,
+                summary.names,
+                progress,
+                as_of,
             )
             key = summary.key if isinstance(summary, Analysis) else None
-            scored = file.remember(score, "scored", key, summary.names, session.new_reading)
+            scored = file.remember(score, "scored", key, summary.names, session.new_reading, as_of)
     except NeedsChoice as doubt:
         show.ask(doubt, _change_reading)
     except UserError as error:

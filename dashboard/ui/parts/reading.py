@@ -53,7 +53,7 @@ def attempt(make: Callable[[], Any]) -> Any:
 def reading_controls(session: Session, key: str = "reading") -> None:
     workspace, recipe = session.workspace, session.recipe
     assert workspace is not None
-    table: Table | None = attempt(lambda: workspace.table(recipe))
+    table: Table | None = attempt(lambda: workspace.read(recipe.reading))
     plain = table or attempt(lambda: workspace.table(Recipe()))
 
     def override(label: str, option: str, choices: Mapping[Any, str]) -> None:
@@ -94,7 +94,7 @@ def reading_controls(session: Session, key: str = "reading") -> None:
 
 
 def show_receipt(workspace: Workspace, recipe: Recipe) -> None:
-    for line in receipt(workspace.table(recipe)):
+    for line in receipt(workspace.read(recipe.reading)):
         st.text(line)
 
 
@@ -104,9 +104,14 @@ def preview(workspace: Workspace, recipe: Recipe) -> None:
         f"Up to {PREVIEW_ROWS} rows", views, default=views[0], required=True, key="preview"
     )
     if chosen == views[0]:
-        show.table(workspace.cells(recipe).head(PREVIEW_ROWS), height=250)
+        show.table(
+            workspace.remember(workspace.read(recipe.reading).cells, "as typed cells", recipe.reading).head(
+                PREVIEW_ROWS
+            ),
+            height=250,
+        )
     else:
-        columns = workspace.table(recipe).columns.values()
+        columns = workspace.read(recipe.reading).columns.values()
         show.table(
             pl.DataFrame([own.values.head(PREVIEW_ROWS).alias(own.name) for own in columns]), height=250
         )

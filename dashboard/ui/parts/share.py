@@ -7,13 +7,12 @@ import streamlit as st
 from clusterlab.dashboard.analysis.answer import Analysis
 from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.limits import current_limits, disk_is_temporary
+from clusterlab.dashboard.limits import LEAST_ROWS, current_limits, disk_is_temporary
 from clusterlab.dashboard.report.html import report
 from clusterlab.dashboard.report.script import script_for
 from clusterlab.dashboard.saved import links
 from clusterlab.dashboard.saved.archive import SUFFIX, from_bytes, to_bytes
 from clusterlab.dashboard.saved.links import to_query
-from clusterlab.dashboard.scoring.cells import LEAST_ROWS
 from clusterlab.dashboard.scoring.model import accuracy_note
 from clusterlab.dashboard.ui import show, state
 from clusterlab.dashboard.ui.show import note, problem

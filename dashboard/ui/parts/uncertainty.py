@@ -30,8 +30,7 @@ from clusterlab.dashboard.charts import maps, row_maps
 from clusterlab.dashboard.charts.maps import ErrorMarks
 from clusterlab.dashboard.export import to_csv
 from clusterlab.dashboard.preprocessing.features import Features
-from clusterlab.dashboard.preprocessing.preparation import ERROR_KINDS, NO_GROUPING, Grouping, Preparation
-from clusterlab.dashboard.preprocessing.roles import suggest_grouping
+from clusterlab.dashboard.preprocessing.preparation import ERROR_KINDS
 from clusterlab.dashboard.ui import controls, map_view, show, state
 from clusterlab.dashboard.ui.parts import compare, prepare, reading
 from clusterlab.dashboard.ui.progress import working
@@ -41,29 +40,10 @@ from clusterlab.dashboard.wording import counted, joined
 
 FORMS = (
     "Errors can be columns such as `x_err` or `e_x`, cells like `1.2 ± 0.1`, low and high columns, "
-    "or several rows with one ID."
+    "or several rows with one ID, which the Prepare page gathers as replicates."
 )
 
 PLANTED, PAPER, OVER_TABLE = "Planted clusters", "The paper's objects", "Errors over my table"
-
-
-def offer_grouping(workspace: Workspace, recipe: Recipe) -> None:
-    """If an ID column looks as if it named replicates, say so."""
-    if recipe.preparation.group_by is not None:
-        return
-    found = workspace.remember(lambda: suggest_grouping(workspace.table(recipe)), "grouping", recipe.reading)
-    if found is not None and found.group_as == "replicates":
-        with st.container(horizontal=True, vertical_alignment="center", border=True):
-            st.text(
-                f"By {found.group_by}, these rows look like replicates of {found.n_objects:,} objects.",
-                width="stretch",
-            )
-            changes = {"group_by": found.group_by, "group_cut": found.group_cut}
-            st.button(
-                f"Cluster the {found.n_objects:,} objects",
-                on_click=state.session().change_preparation,
-                kwargs=changes,
-            )
 
 
 def error_settings(workspace: Workspace, recipe: Recipe) -> UncertainObjects | None:
@@ -92,43 +72,14 @@ def error_settings(workspace: Workspace, recipe: Recipe) -> UncertainObjects | N
         prepare.setting(st.toggle, "Use the errors", preparation, "use_errors")
     elif features and objects is None:
         st.info(f"No feature of this table has errors yet. {FORMS} You can also simulate some.")
-    with st.expander("Pair error columns, or group rows by an ID", expanded=objects is None):
+    with st.expander("Pair error columns", expanded=objects is None):
         st.caption(
             'Under "Error of", name the column that an error belongs to. A low and a high may share one.'
         )
         prepare.column_editor(workspace, recipe, ["Column", "Values", "Error of", "Role", "Why"])
-        _grouping_controls(list(roles), grouping or preparation)
     if features is None:
         prepare.outcome(workspace, recipe)
     return objects
-
-
-def _grouping_controls(columns: list[str], current: Grouping | Preparation) -> None:
-    now = {
-        name: getattr(current, name) or None
-        for name in ("group_by", "group_cut", "group_as", "sample_weight")
-    }
-
-    def control(widget: Callable[..., object], label: str, name: str, **options: object) -> None:
-        def change(value: str | None) -> None:
-            changes = now | {name: value or None}
-            if changes["group_by"] is None:
-                changes |= {"group_by": NO_GROUPING, "group_cut": None, "sample_weight": None}
-            state.session().change_preparation(**changes)
-
-        state.bound(
-            widget, label, now[name], change, disabled=name != "group_by" and not now["group_by"], **options
-        )
-
-    with st.grid(4, min_column_width=180):
-        control(st.selectbox, "Rows are one object if they share", "group_by", options=columns, index=None)
-        cut = "With _, the IDs 309_1 and 309_2 are both object 309."
-        control(st.text_input, "The ID ends before the last", "group_cut", help=cut, max_chars=5)
-        kinds = (
-            "Replicates are repeated readings, whose mean gets surer. Samples trace where an object may be."
-        )
-        control(st.selectbox, "The rows are", "group_as", options=["replicates", "samples"], help=kinds)
-        control(st.selectbox, "Weight of each row", "sample_weight", options=columns, index=None)
 
 
 def choose_method(workspace: Workspace, recipe: Recipe) -> None:
