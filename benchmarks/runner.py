@@ -11,7 +11,7 @@ import click
 from benchmarks.timing import Row
 
 SUITES = (
-    *("kmeans", "fuzzy", "uncertain", "papers", "familiar", "automatic", "answers"),
+    *("kmeans", "fuzzy", "uncertain", "papers", "familiar", "embedding", "automatic", "answers"),
     *("catalogue", "reading", "reshaping", "actions", "command", "browser", "hosting"),
 )
 HEADER = (

@@ -33,7 +33,7 @@ _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"} | {
 }
 
 
-def to_xlsx(parts: Sequence[tuple[Table, pl.DataFrame]]) -> bytes:
+def to_xlsx(parts: Sequence[tuple[Table, pl.DataFrame]], segments: pl.DataFrame | None = None) -> bytes:
     """A workbook with no formula or link in it. Each part is a table, and its cells with the results."""
     table, first = parts[0]
     rows = by_position(pl.concat(frame for _, frame in parts))
@@ -42,7 +42,7 @@ def to_xlsx(parts: Sequence[tuple[Table, pl.DataFrame]]) -> bytes:
     hidden = [own.is_hidden for own in table.columns.values()]
     result = io.BytesIO()
     with (
-        zipfile.ZipFile(_header_only(first.columns, formats, hidden)) as book,
+        zipfile.ZipFile(_header_only(first.columns, formats, hidden, segments)) as book,
         zipfile.ZipFile(result, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as copy,
     ):
         for name in book.namelist():
@@ -95,22 +95,45 @@ def _format_of(column: Column, cells: pl.Series) -> tuple[float, str] | None:
 
 
 def _header_only(
-    names: Sequence[str], formats: Sequence[tuple[float, str] | None], hidden: Sequence[bool]
+    names: Sequence[str],
+    formats: Sequence[tuple[float, str] | None],
+    hidden: Sequence[bool],
+    segments: pl.DataFrame | None,
 ) -> io.BytesIO:
     """With a blank row under it, from which each column's style is known."""
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         sheet, bold = book.add_worksheet("Table"), book.add_format({"bold": True})
         for index, name in enumerate(names):
-            # XlsxWriter takes text within <r> and </r> for its own markup.
-            sheet.write_string(0, index, name + " " * name.endswith("</r>"), bold)
+            sheet.write_string(0, index, _as_text(name), bold)
             style = own[1] if index < len(formats) and (own := formats[index]) else "General"
             width = min(max(len(name) + 2, len(style) + 1, 11), 40)
             sheet.set_column(index, index, width, options={"hidden": index < len(hidden) and hidden[index]})
             if style != "General":
                 sheet.write_blank(1, index, None, book.add_format({"num_format": style}))
         sheet.freeze_panes(1, 0)
+        if segments is not None:
+            _write_segments(book, segments)
     return file
+
+
+def _as_text(text: str) -> str:
+    """XlsxWriter takes text within <r> and </r> for its own markup."""
+    return text + " " * text.endswith("</r>")
+
+
+def _write_segments(book: xlsxwriter.Workbook, segments: pl.DataFrame) -> None:
+    sheet, heading = book.add_worksheet("Segments"), book.add_format({"bold": True, "text_wrap": True})
+    share = book.add_format({"num_format": "0.0%"})
+    for index, cells in enumerate(segments):
+        is_text = cells.dtype == pl.String
+        sheet.set_column(index, index, 50 if is_text else 14, share if cells.dtype.is_float() else None)
+        sheet.write_string(0, index, _as_text(cells.name), heading)
+        for row, cell in enumerate(cells, start=1):
+            if is_text:
+                sheet.write_string(row, index, _as_text(cell))
+            elif cell is not None:
+                sheet.write_number(row, index, cell)
 
 
 def _with_numbers(

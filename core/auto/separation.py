@@ -189,6 +189,8 @@ class Evidence:
         first = labels[:SEARCH_ROWS]
         if not self.sample.battery or not cluster_sizes(first, labels.max() + 1).all():
             return False
+        if labels.max() >= self.traits.fitter.by_bic(0, no_progress):  # one answer can cut any class sharply
+            return False
         return self.traits.part(_with_noise_placed(self.sample.values[:SEARCH_ROWS], first))
 
 

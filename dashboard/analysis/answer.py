@@ -36,6 +36,7 @@ from clusterlab.dashboard.wording import abridged
 
 T = TypeVar("T")
 DOUBT = 0.6  # a row whose largest membership is under this is in doubt
+MOST_PLACED = 100_000  # rows on a neighbour map that nobody asked for
 
 
 class Analysis(Summary):
@@ -134,11 +135,17 @@ class Analysis(Summary):
         return views.bubbles_of(self.view(), self.clustering.labels)
 
     def view(self) -> views.View:
-        """The axes that a map starts with."""
-        weights = self.clustering.feature_weights
-        return views.view_of(
+        """The axes that a map starts with: a neighbour map if principal components hide the groups."""
+        weights, labels = self.clustering.feature_weights, self.clustering.labels
+        flat = views.view_of(
             self.workspace, self.recipe, views.natural_columns(self.features, weights), weights
         )
+        is_worth_it = (
+            len(self.used_columns) > 3 and len(labels) <= MOST_PLACED and self.verdict.kind != "none"
+        )
+        if is_worth_it and self.remember(lambda: views.hides_groups(flat, labels), "hidden"):
+            return views.neighbour_view(self.workspace, self.recipe, weights)
+        return flat
 
     @cached_property
     def methods(self) -> str:  # type: ignore[override]

@@ -127,7 +127,7 @@ def _of_table(values: Mapping[str, Any]) -> Iterator[str]:
         elif name == "reading":
             yield from _of_reading(value)
         elif name == "reshape":
-            yield "went back to the file's own rows" if value == Reshape() else "said what a row is"
+            yield "went back to the file's own rows" if value == Reshape() else "reshaped the table"
         elif name == "marked":
             yield (
                 f"labelled {counted(sum(map(len, value.values())), 'row')} on the map"

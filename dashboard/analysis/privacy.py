@@ -7,13 +7,14 @@ So nothing is left for a subtraction to find. Replicates of one object count as 
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from clusterlab.core.arrays import Flags, Ints, cluster_sizes
-from clusterlab.dashboard.analysis.cards import Card, make_cards, traits
+from clusterlab.dashboard.analysis.cards import Card, make_cards, naming_traits
 from clusterlab.dashboard.analysis.profiles import CategoryProfile, NumberProfile, Profile, profile_columns
 from clusterlab.dashboard.columns.types import labels_in, options_in
 from clusterlab.dashboard.limits import LEAST_ROWS
@@ -60,6 +61,7 @@ def tellable(analysis: Analysis) -> Tellable:
                 card.stability,
                 card.rule if large else None,
                 (),
+                card.facts if large else (),
             )
             for card, large in zip(cards, is_large, strict=False)
         ),
@@ -97,7 +99,7 @@ def _masked(analysis: Analysis, profile: Profile) -> pl.Series:
 def _quotes_nothing_rare(analysis: Analysis, cluster: int, values: dict[str, pl.Series]) -> bool:
     return all(
         trait.level in labels_in(as_labels(values[own.column]), own.separator)
-        for trait in traits(analysis.profiles, cluster, 3)
+        for trait in naming_traits(analysis)[cluster]
         if isinstance(own := trait.profile, CategoryProfile)
     )
 
@@ -117,6 +119,7 @@ def _blanked(profile: CategoryProfile) -> CategoryProfile:
 def _blurred(profile: NumberProfile) -> NumberProfile:
     """Rounded to the third digit of the standard deviation, since a median is some row's own value."""
     decimals = 2 - int(np.floor(np.log10(profile.spread or 1)))
+    is_common = [sum(own) >= LEAST_ROWS for own in zip(*profile.tallies, strict=True)]
     pairs = zip(profile.contrasts, profile.means, strict=True)
     return NumberProfile(
         column=profile.column,
@@ -132,4 +135,9 @@ def _blurred(profile: NumberProfile) -> NumberProfile:
         type=profile.type,
         levels=tuple(level for level in profile.levels if level[0] in (profile.median, *profile.medians)),
         wraps=profile.wraps,
+        counts=profile.counts,
+        place=profile.place,
+        spreads=tuple(own and rounded(own, 2) for own in profile.spreads),
+        answers=tuple(compress(profile.answers, is_common)),
+        tallies=tuple(tuple(compress(own, is_common)) for own in profile.tallies),
     )

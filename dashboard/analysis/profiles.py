@@ -9,8 +9,11 @@ import numpy as np
 import polars as pl
 
 from clusterlab.core.arrays import Floats, Ints, cluster_means, cluster_sizes
+from clusterlab.core.discrete import MOST_RATINGS
+from clusterlab.core.distances import runs
+from clusterlab.dashboard.analysis.ordered import places_along_curve
 from clusterlab.dashboard.columns.types import TYPES, options_in
-from clusterlab.dashboard.preprocessing.encoders import AngleEncoder, as_labels
+from clusterlab.dashboard.preprocessing.encoders import AngleEncoder, as_labels, as_numbers
 from clusterlab.dashboard.preprocessing.features import Features
 from clusterlab.dashboard.reading.table import Column, Table
 from clusterlab.dashboard.wording import number
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
     from clusterlab.dashboard.analysis.answer import Analysis
 
 MOST_LEVELS = 12
+MOST_QUESTIONS = 200
 MOST_DISTINCT_CODES = 12  # a describing code with more values is not listed
 
 
@@ -37,6 +41,22 @@ class NumberProfile:
     type: str = "number"
     levels: tuple[tuple[float, str], ...] = ()  # the words that its numbers stand for
     wraps: bool = False  # so its means are taken round the circle, and none is high or low
+    counts: tuple[int, ...] = ()  # per cluster, the rows that have a value
+    place: float | None = None  # along a curve, if it is one of several ordered columns
+    spreads: tuple[float | None, ...] = ()  # per cluster, the standard deviation of such a column
+    answers: tuple[str, ...] = ()  # from the lowest, if it is a feature with only a few
+    tallies: tuple[tuple[int, ...], ...] = ()  # per cluster, the rows with each answer
+
+    @property
+    def is_flag(self) -> bool:
+        """Whether it holds only 0 and 1, as its variance then tells."""
+        n_rows = sum(self.counts)
+        variance = self.mean * (1 - self.mean) * n_rows / max(n_rows - 1, 1)
+        return (
+            variance > 0
+            and {0, 0.5, 1, None} >= set(self.medians)
+            and abs(self.spread**2 / variance - 1) < 0.02
+        )
 
     def shown(self, value: float | None, step: float | None = None) -> str:
         """As the column's own cells would say it."""
@@ -62,18 +82,18 @@ def profile_columns(
 ) -> tuple[Profile, ...]:
     """Of the features and the describing columns, the numbers first. A feature without weight describes."""
     table, n_clusters, dropped = analysis.table, len(analysis.sizes), set(analysis.dropped_columns)
-    as_numbers, as_categories = [], []
+    numeric, as_categories = [], []
     for name, assignment in features.roles.items():
         kind, values = table.columns[name].kind, features.values[name]
         if assignment.role not in ("feature", "describe", "class") or values.null_count() == len(values):
             continue
         if kind == "category" or (kind == "number" and _names_things(features, name)):
             as_categories.append(name)
-        elif kind == "number" and not assignment.is_code:
-            as_numbers.append(name)
+        elif (kind == "number" and not assignment.is_code) or (kind, assignment.role) == ("date", "describe"):
+            numeric.append(name)
         elif kind == "text" and assignment.role == "feature":
             as_categories.append(name)
-    numbers = _number_profiles(table, features, as_numbers, labels, row_labels, n_clusters)
+    numbers = _number_profiles(table, features, numeric, labels, row_labels, n_clusters)
     categories: list[Profile] = [
         _category_profile(features, table.columns[name], row_labels, n_clusters) for name in as_categories
     ]
@@ -95,22 +115,16 @@ def _number_profiles(
 ) -> tuple[NumberProfile, ...]:
     if not names:
         return ()
-    # Positions stand in for users' names, which polars might read as patterns.
-    frame = pl.DataFrame([features.values[name].alias(str(i)) for i, name in enumerate(names)])
-    clustered = row_labels >= -1
-    rows = (frame if clustered.all() else frame.filter(clustered)).lazy()
-    groups = rows.with_columns(cluster=pl.Series(row_labels[clustered], dtype=pl.Int32)).group_by("cluster")
-    queries = [rows.mean(), rows.median(), rows.std(), groups.mean(), groups.median()]
-    tables = [np.asarray(result.to_numpy(), dtype=float) for result in pl.collect_all(queries)]
-    mean, median, spread = (np.nan_to_num(overall[0]) for overall in tables[:3])
-    means, medians = (_by_cluster(grouped, n_clusters) for grouped in tables[3:])
+    figures = _figures([features.values[name] for name in names], row_labels, n_clusters)
+    mean, median, spread, _ = np.nan_to_num(figures[:, -1])
+    means, medians, spreads, counts = figures[:, :-1]
 
     contrasts = np.nan_to_num((means - mean) / np.where(spread > 0, spread, np.inf))
     prepared = _prepared_contrasts(features.matrix, labels, n_clusters)
     place = {source: index for index, source in enumerate(features.sources)}
     curved = {name for own in features.fitted.encoders if isinstance(own, AngleEncoder) for name in own.needs}
     shares = cluster_sizes(labels, n_clusters) / len(labels)
-    profiles = []
+    profiles, along = [], places_along_curve(features)
     for i, name in enumerate(names):
         # A feature is judged as it was clustered, so that a long tail or a typo cannot hide a difference.
         column = table.columns[name]
@@ -126,14 +140,66 @@ def _number_profiles(
             spread=float(spread[i]),
             means=_or_none(means[:, i]),
             medians=_or_none(medians[:, i]),
-            type=column.form.type or "number",
+            type=column.form.type or column.kind,
             levels=column.levels,
+            counts=tuple(np.nan_to_num(counts[:, i]).astype(int).tolist()),
+            place=along.get(name),
+            spreads=_or_none(spreads[:, i]) if name in along else (),
         )
-        values = features.values[name].to_numpy()
-        if (period := column.form.period) and np.nanmax(values) - np.nanmin(values) > period / 2:
-            profile = _round_the_circle(profile, values, period, row_labels, shares)
+        if name in place and len(place) <= MOST_QUESTIONS:
+            profile = _with_answers(profile, features.values[name], row_labels)
+        if period := column.form.period:
+            values = features.values[name].to_numpy()
+            if np.nanmax(values) - np.nanmin(values) > period / 2:
+                profile = _round_the_circle(profile, values, period, row_labels, shares)
         profiles.append(profile)
     return tuple(profiles)
+
+
+def _figures(columns: list[pl.Series], row_labels: Ints, n_clusters: int) -> Floats:
+    """The means, medians, standard deviations and counts: (4, clusters and then all rows, columns)."""
+    order = np.argsort(row_labels.astype(np.min_scalar_type(-n_clusters - 2)), kind="stable")
+    starts = np.searchsorted(row_labels[order], np.arange(-1, n_clusters + 1))
+    parts = [*map(slice, starts[1:-1], starts[2:]), slice(starts[0], None)]
+    figures = np.full((4, len(parts), len(columns)), np.nan)
+    for some in runs(len(columns), 2_000_000 // len(order) + 1):
+        block = np.array([as_numbers(own)[order] for own in columns[some]])
+        for place, rows in enumerate(parts):
+            if not (values := block[:, rows]).size:
+                continue
+            values.sort(axis=1)  # missing values go last
+            is_known = ~np.isnan(values) if np.isnan(values[:, -1]).any() else np.True_
+            counts = np.broadcast_to(is_known, values.shape).sum(axis=1)
+            middles = np.take_along_axis(values, np.column_stack([(counts - 1) // 2, counts // 2]), axis=1)
+            with np.errstate(all="ignore"):
+                means = values.sum(axis=1, where=is_known) / counts
+                units = (
+                    np.abs(middles[:, :1] - values[:, :1]) + np.abs(means[:, None]) + 1e-300
+                )  # squares may overflow
+                squares = np.square((values - means[:, None]) / units).sum(axis=1, where=is_known)
+                figures[:, place, some] = (
+                    means,
+                    middles.mean(axis=1),
+                    units[:, 0] * np.sqrt(squares / (counts - 1)),
+                    counts,
+                )
+    return figures
+
+
+def _with_answers(profile: NumberProfile, values: pl.Series, row_labels: Ints) -> NumberProfile:
+    """Worded answers, and ratings: a few whole numbers without a hole."""
+    scores = [score for score, _ in profile.levels]
+    if not scores and values.head(200).n_unique() <= MOST_RATINGS + 1:
+        scores = values.drop_nulls().unique().sort().head(MOST_RATINGS + 1).to_list()
+        scores *= bool(len(scores) <= MOST_RATINGS and (np.diff(scores) == 1).all())
+    if not 1 < len(scores) <= MOST_LEVELS:
+        return profile
+    numbers, k = values.to_numpy(), len(profile.means)
+    is_counted = (row_labels >= 0) & np.isin(numbers, scores)
+    cells = row_labels[is_counted] * len(scores) + np.searchsorted(scores, numbers[is_counted])
+    tallies = np.bincount(cells, minlength=k * len(scores)).reshape(k, len(scores))
+    answers = [word for _, word in profile.levels] or map(profile.shown, scores)
+    return replace(profile, answers=tuple(answers), tallies=tuple(map(tuple, tallies.tolist())))
 
 
 def _round_the_circle(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cached_property
 
 from clusterlab.core.auto import Level
 from clusterlab.dashboard.analysis.cards import Card
@@ -13,6 +14,7 @@ from clusterlab.dashboard.analysis.views import Bubbles
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.limits import LEAST_ROWS
 from clusterlab.dashboard.scoring.model import Model
+from clusterlab.dashboard.wording import short_names
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -54,6 +56,11 @@ class Summary:
     def numbered_names(self) -> list[str]:
         """As charts show them."""
         return [f"{cluster} · {name}" for cluster, name in enumerate(self.names, start=1)]
+
+    @cached_property
+    def short_names(self) -> dict[str, str]:
+        """Of the profiled columns."""
+        return short_names([profile.column for profile in self.profiles])
 
     @property
     def numbers(self) -> list[NumberProfile]:

@@ -213,7 +213,8 @@ def _dominance(analysis: Analysis) -> list[str]:
 
 
 def _one_column(analysis: Analysis) -> list[str]:
-    offered = (own for own in analysis.profiles if own.is_feature or own.column in analysis.dropped_columns)
+    sources = set(analysis.features.sources)
+    offered = (own for own in analysis.profiles if own.column in sources)
     features = sorted(offered, key=lambda own: -own.separation)
     if len(features) < 2 or features[0].separation < DOMINANT - 0.1 or features[1].separation > 0.1:
         return []

@@ -5,19 +5,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from clusterlab.core import pca
+from clusterlab.core import pca, tsne
 from clusterlab.core.arrays import Flags, Floats, Ints, sample_rows
-from clusterlab.core.projection import Projection
+from clusterlab.core.distances import Points
+from clusterlab.core.neighbors import nearest_neighbors
+from clusterlab.core.projection import Projection, main_axes
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.workspace import Workspace, matrix_key
-from clusterlab.dashboard.columns.hints import words_of
-from clusterlab.dashboard.columns.types import LATITUDES
 from clusterlab.dashboard.limits import LEAST_ROWS
 from clusterlab.dashboard.preprocessing.encoders import AngleEncoder, NumberEncoder
 from clusterlab.dashboard.preprocessing.features import Features
+from clusterlab.dashboard.reading.table import Table
 from clusterlab.dashboard.scoring.cells import cells_of, top_coded
 
 PCA_CELLS = 2_000_000
+NEIGHBOUR_AXES = ("t-SNE 1", "t-SNE 2")
+MOST_LAID_OUT = 3000  # rows, beside which a neighbour map places the others
+HIDDEN = 0.15  # of the rows: if so many lie next to another cluster, the map hides the groups
 N_BUBBLES = 150  # about as many in a large table
 
 
@@ -29,6 +33,11 @@ class View:
     ranges: tuple[tuple[float, float] | None, ...]  # set where outliers would squeeze the others
     columns: tuple[str, ...] = ()  # empty for principal components
     projection: Projection | None = None
+    aspect: float | None = None  # how much longer a unit of y is drawn than one of x, if that is fixed
+
+    @property
+    def is_of_neighbours(self) -> bool:
+        return self.titles == NEIGHBOUR_AXES
 
 
 @dataclass(frozen=True)
@@ -53,9 +62,7 @@ def drawable_columns(features: Features) -> list[str]:
 def natural_columns(features: Features, weights: Floats | None = None) -> tuple[str, ...]:
     """The columns that count, if they are few enough to be the axes themselves."""
     used = [name for index, name in enumerate(features.sources) if weights is None or weights[index] > 0]
-    used = sorted(
-        dict.fromkeys(used), key=lambda name: not LATITUDES.isdisjoint(words_of(name))
-    )  # north is up
+    used = list(dict.fromkeys(used))
     return tuple(used) if len(used) <= 2 and set(used) <= set(drawable_columns(features)) else ()
 
 
@@ -65,9 +72,43 @@ def view_of(
     """On the given columns; with none, on the principal components of the columns that have weight."""
     features = workspace.features(recipe)
     if columns:
-        return workspace.remember(lambda: _on_columns(features, columns), "view", columns, matrix_key(recipe))
+        columns = sorted(
+            columns, key=lambda name: workspace.table(recipe).columns[name].form.type == "latitude"
+        )
+        return workspace.remember(
+            lambda: _on_columns(workspace.table(recipe), features, columns),
+            "view",
+            columns,
+            matrix_key(recipe),
+        )
     unused = [] if weights is None else np.flatnonzero(weights == 0).tolist()
     return workspace.remember(lambda: _on_components(features, unused), "pca", unused, matrix_key(recipe))
+
+
+def neighbour_view(workspace: Workspace, recipe: Recipe, weights: Floats | None = None) -> View:
+    features = workspace.features(recipe)
+    used = [] if weights is None else np.flatnonzero(weights).tolist()
+    return workspace.remember(
+        lambda: _on_neighbours(features.matrix, used), "t-SNE", used, matrix_key(recipe)
+    )
+
+
+def _on_neighbours(X: Floats, used: list[int]) -> View:
+    X, rng = X[:, used] if used else X, np.random.default_rng(0)
+    rows = sample_rows(len(X), MOST_LAID_OUT, rng)
+    positions = tsne(X[rows])
+    if len(rows) < len(X):
+        axes = main_axes(X[rows] - X[rows].mean(axis=0), 30)
+        positions = positions[Points(X @ axes).nearest(X[rows] @ axes)[0]] + rng.normal(0, 0.15, (len(X), 2))
+    return View(positions, NEIGHBOUR_AXES, (False, False), (None, None))
+
+
+def hides_groups(view: View, labels: Ints) -> bool:
+    rows = sample_rows(len(labels), 1000, np.random.default_rng(0))
+    if len(rows) < 100 or view.projection is None:
+        return False
+    nearest = nearest_neighbors(view.positions[rows], 1)[0][:, 0]
+    return bool(np.mean(labels[rows][nearest] != labels[rows]) > HIDDEN)
 
 
 def _on_components(features: Features, unused: list[int]) -> View:
@@ -83,7 +124,7 @@ def _on_components(features: Features, unused: list[int]) -> View:
     return View(positions, tuple(titles), (False, False), (None, None), projection=projection)
 
 
-def _on_columns(features: Features, columns: Sequence[str]) -> View:
+def _on_columns(table: Table, features: Features, columns: Sequence[str]) -> View:
     logged = {e.column for e in features.fitted.encoders if isinstance(e, NumberEncoder) and e.log_knee}
     usual = ~features.clipped[features.first_rows()]
     axes = [_unwrapped(features, column, features.numbers(column)) for column in columns]
@@ -92,7 +133,10 @@ def _on_columns(features: Features, columns: Sequence[str]) -> View:
         None if usual.all() else _range(axis, usual, log) for axis, log in zip(axes, log_axes, strict=True)
     ]
     positions, titles = _at_least_two(np.column_stack(axes), list(columns))
-    return View(positions, tuple(titles), (*log_axes, False), (*ranges, None), tuple(columns))
+    aspect = None
+    if [table.columns[name].form.type for name in columns] == ["longitude", "latitude"]:
+        aspect = 1 / max(float(np.cos(np.radians(np.nanmedian(axes[1])))), 0.1)
+    return View(positions, tuple(titles), (*log_axes, False), (*ranges, None), tuple(columns), aspect=aspect)
 
 
 def _unwrapped(features: Features, column: str, values: Floats) -> Floats:

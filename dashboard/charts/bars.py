@@ -7,7 +7,6 @@ import plotly.graph_objects as go
 from clusterlab.core.arrays import Floats, Ints
 from clusterlab.dashboard.charts.theme import (
     ACCENT,
-    DIVERGING,
     INK,
     color_of,
     figure,
@@ -59,34 +58,6 @@ def size_bars(sizes: Sequence[int], n_noise: int) -> go.Figure:
         title="Rows" if len(sizes) <= MOST_SIZES else f"Rows in the largest {MOST_SIZES} of {len(sizes):,}",
         texts=[f"{count:,} ({count / (sum(sizes) + n_noise):.0%})" for count in counts],
         colors=[color_of(cluster) for cluster in clusters],
-    )
-
-
-def profile_heat_map(
-    columns: Sequence[str], names: Sequence[str], contrasts: Floats, texts: Sequence[Sequence[str]]
-) -> go.Figure:
-    """Columns down, clusters across. `contrasts` colours the cells and `texts` fills them."""
-    trace = go.Heatmap(
-        z=contrasts,
-        text=texts,
-        texttemplate="%{text}" if len(names) <= 12 else None,
-        textfont={"color": INK},
-        customdata=[[f"{plain(name)}<br>{plain(column)}" for name in names] for column in columns],
-        hovertemplate="%{customdata}: %{text} (%{z:+.1f} SD)<extra></extra>",
-        colorscale=DIVERGING,
-        zmin=-2,
-        zmax=2,
-        showscale=False,
-        xgap=2,
-        ygap=2,
-    )
-    numbers = [str(cluster + 1) for cluster in range(len(names))]
-    return figure(
-        [trace],
-        x="Cluster",
-        height=80 + 30 * len(columns),
-        xaxis=named_axis(numbers, side="top", tickangle=0),
-        yaxis=named_axis(columns, autorange="reversed"),
     )
 
 

@@ -1,6 +1,6 @@
 """Charts that say how a fit went: curves over a setting, silhouettes, trees and flows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import plotly.graph_objects as go
@@ -17,6 +17,8 @@ from clusterlab.dashboard.charts.theme import (
     plain,
     shape_of,
 )
+
+MOST_LEAVES = 60
 
 
 def curve(
@@ -80,22 +82,31 @@ def silhouette_plot(values: Floats, labels: Ints, n_clusters: int) -> go.Figure:
     return chart.add_vline(x=float(np.nanmean(values)), line={"color": GREY, "dash": "dash"})
 
 
-def dendrogram(merges: Floats, n_clusters: int, *, most_leaves: int = 40) -> go.Figure:
-    """The top of a linkage matrix, with the merges above the cut dotted. Leaves show their row counts."""
+def dendrogram(merges: Floats, labels: Ints, name_row: Callable[[int], str], n_clusters: int) -> go.Figure:
+    """The top of a linkage matrix. A branch has its cluster's colour, and merges above the cut are dotted.
+
+    A leaf has the name of one of its rows, and the number of the others.
+    """
     n_rows = len(merges) + 1
-    first_shown = 2 * n_rows - min(max(most_leaves, n_clusters), n_rows)
+    first_shown = 2 * n_rows - min(max(MOST_LEAVES, n_clusters), n_rows)
     first_cut = 2 * n_rows - n_clusters
     leaves: list[str] = []
-    paths: dict[bool, list[tuple[float, float]]] = {False: [], True: []}
+    paths: dict[int, list[tuple[float, float]]] = {}
 
-    def place(node: int) -> tuple[float, float]:
+    def place(node: int) -> tuple[float, float, int]:
         if node < first_shown:
-            leaves.append(f"{merges[node - n_rows, 3]:,.0f}" if node >= n_rows else "1")
-            return len(leaves) - 1, 0.0
+            others = f" +{merges[node - n_rows, 3] - 1:,.0f}" if node >= n_rows else ""
+            while node >= n_rows:
+                node = int(merges[node - n_rows, 0])
+            leaves.append(name_row(node) + others)
+            return 0.0, len(leaves) - 1, int(labels[node])
         left, right, height = merges[node - n_rows, :3]
-        (x0, y0), (x1, y1) = place(int(left)), place(int(right))
-        paths[node >= first_cut] += [(x0, y0), (x0, height), (x1, height), (x1, y1), (np.nan, np.nan)]
-        return (x0 + x1) / 2, height
+        ends = place(int(left)), place(int(right))
+        cluster = -1 if node >= first_cut else ends[0][2]
+        for x, y, own in ends:
+            paths.setdefault(own, []).extend([(x, y), (height, y), (np.nan, np.nan)])
+        paths.setdefault(cluster, []).extend([(height, ends[0][1]), (height, ends[1][1]), (np.nan, np.nan)])
+        return height, (ends[0][1] + ends[1][1]) / 2, cluster
 
     place(2 * n_rows - 2)
     traces = [
@@ -103,12 +114,13 @@ def dendrogram(merges: Floats, n_clusters: int, *, most_leaves: int = 40) -> go.
             x=[x for x, _ in path],
             y=[y for _, y in path],
             mode="lines",
-            line={"color": GREY, "dash": "dot"} if cut else {"color": ACCENT},
-            hoverinfo="y",
+            line={"color": color_of(cluster), "dash": "dot" if cluster < 0 else "solid"},
+            hoverinfo="x",
         )
-        for cut, path in paths.items()
+        for cluster, path in paths.items()
     ]
-    return figure(traces, x="Rows in each branch", y="Merge distance", height=360, xaxis=named_axis(leaves))
+    down = named_axis(leaves, most=30, autorange="reversed", tickfont={"size": 11})
+    return figure(traces, x="Merge distance", height=90 + 15 * len(leaves), yaxis=down)
 
 
 def flow(

@@ -8,10 +8,10 @@ import numpy as np
 import plotly.graph_objects as go
 
 from clusterlab.core.arrays import Floats, Ints, cluster_means
-from clusterlab.dashboard.analysis.views import Bubbles
-from clusterlab.dashboard.charts.theme import INK, color_of, faded, figure, plain, shape_of
+from clusterlab.dashboard.analysis.views import NEIGHBOUR_AXES, Bubbles
+from clusterlab.dashboard.charts.theme import INK, SEQUENTIAL, color_of, faded, figure, plain, shape_of
 
-MOST_IN_LEGEND = 12
+MOST_IN_LEGEND, MOST_DISCS = 12, 8
 MOST_DRAWN_APART = 70
 
 ErrorMarks = Literal["bars", "boxes", "clouds"]
@@ -26,6 +26,8 @@ class Dots:
     names: Sequence[str]  # one per dot, shown on hover
     log_axes: Sequence[bool] = (False, False, False)
     ranges: Sequence[tuple[float, float] | None] = (None, None, None)
+    aspect: float | None = None
+    are_labelled: bool = False  # whether the names stand beside the dots
 
 
 def cluster_map(
@@ -59,10 +61,42 @@ def cluster_map(
             extra = {"customdata": share, "hovertemplate": "%{text}<br>membership %{customdata:.0%}"}
         name = plain(names[cluster], 44) if cluster >= 0 else unassigned
         look_of = {"marker": marker, "opacity": 0.8, "name": name, "text": hover[rows]}
-        traces.append(_scatter(dots.positions[rows], **look_of, **extra))
+        traces.append(_scatter(dots.positions[rows], **look_of, **extra, **_labels(dots)))
     if centers is not None:
-        traces.append(_center_marks(centers[:MOST_DRAWN_APART], colors))
+        traces.append(center_marks(centers[:MOST_DRAWN_APART], colors))
     return _framed(traces, dots, height, showlegend=legend and len(names) <= MOST_IN_LEGEND)
+
+
+def _labels(dots: Dots) -> dict[str, Any]:
+    labelled = {"mode": "markers+text", "textposition": "top center", "textfont": {"size": 10}}
+    return labelled if dots.are_labelled else {}
+
+
+def value_map(
+    dots: Dots, values: Floats, title: str, centers: Floats, *, are_dates: bool = False
+) -> go.Figure:
+    """Coloured by a number, from its 2nd to its 98th percentile. Rows without one are grey."""
+    size, known = float(np.clip(60 / len(values) ** 0.3, 3, 9)), ~np.isnan(values)
+    hover = np.array([plain(name) for name in dots.names], dtype=object)
+    low, high = np.quantile(values[known], [0.02, 0.98]) if known.any() else (0, 1)
+    bar: dict[str, Any] = {"title": {"text": plain(title, 40), "side": "right"}, "thickness": 10}
+    if are_dates:
+        days = np.linspace(low, high, 4).round()
+        bar |= {"tickvals": days, "ticktext": days.astype(int).astype("datetime64[D]").astype(str)}
+    scale = {"color": values[known], "colorscale": SEQUENTIAL, "colorbar": bar, "size": size}
+    scale |= {"cmin": low, "cmax": high} if low < high else {}
+    tip = "%{text}" + ": %{marker.color:,.4~g}" * (not are_dates) + "<extra></extra>"
+    traces = [
+        _scatter(dots.positions[~known], marker={"color": color_of(-1), "size": size}, hoverinfo="skip"),
+        _scatter(dots.positions[known], marker=scale, text=hover[known], hovertemplate=tip, **_labels(dots)),
+        center_marks(centers[:MOST_DRAWN_APART], plain_rings=True),
+    ]
+    return _framed(traces, dots, 460)
+
+
+def add_rings(chart: go.Figure, positions: Floats) -> go.Figure:
+    ring = {"symbol": "circle-open", "size": 20, "color": "#E0245E", "line": {"width": 3}}
+    return chart.add_trace(_scatter(positions, marker=ring, hoverinfo="skip", showlegend=False))
 
 
 def emblem() -> go.Figure:
@@ -108,7 +142,7 @@ def replay(dots: Dots, centers: Floats, labels: Ints, steps: Sequence[int]) -> g
         return [
             _scatter(dots.positions, marker=marker, opacity=0.7, hoverinfo="skip"),
             _scatter(trail.transpose(1, 0, 2).reshape(-1, 2), mode="lines", line=line, hoverinfo="skip"),
-            _center_marks(centers[frame]),
+            center_marks(centers[frame]),
         ]
 
     def go_to(frames: list[str] | None, milliseconds: int) -> dict[str, Any]:
@@ -152,16 +186,22 @@ def onto_own_rows(centers: Floats, positions: Floats, labels: Ints) -> Floats:
     return moved
 
 
-def _center_marks(centers: Floats, colors: Sequence[int] | None = None) -> Any:
+def center_marks(centers: Floats, colors: Sequence[int] | None = None, *, plain_rings: bool = False) -> Any:
     looks = range(len(centers)) if colors is None else colors[: len(centers)]
-    ring = {"color": [color_of(look) for look in looks], "width": 2.5}
+    ring = {"color": [color_of(-1 if plain_rings else look) for look in looks], "width": 2.5}
+    are_many = len(centers) > MOST_DISCS  # then discs would hide the dots
     return _scatter(
         centers,
         mode="markers+text",
         text=[str(look + 1) for look in looks],
         textposition="middle center",
-        textfont={"color": INK, "size": 12},
-        marker={"size": 21 if centers.shape[1] == 2 else 11, "color": "#FFFFFF", "line": ring},
+        textfont={"size": 11, "weight": "bold", "shadow": "auto"} if are_many else {"color": INK, "size": 12},
+        marker={
+            "size": 21 if centers.shape[1] == 2 else 11,
+            "color": "#FFFFFF",
+            "line": ring,
+            "opacity": int(not are_many),
+        },
         hovertemplate="Middle of cluster %{text}<extra></extra>",
         showlegend=False,
     )
@@ -186,6 +226,8 @@ def _framed(traces: Sequence[Any], dots: Dots, height: int, **layout: Any) -> go
             "type": "log" if log else "linear",
             "visible": bool(title),
         }
+        if title in NEIGHBOUR_AXES:
+            axis |= {"showticklabels": False, "showgrid": False}
         axes[f"{name}axis"] = axis | {"range": None if span is None else np.log10(span) if log else span}
     if len(axes) == 3:
         return figure(
@@ -198,6 +240,8 @@ def _framed(traces: Sequence[Any], dots: Dots, height: int, **layout: Any) -> go
             },
             **layout,
         )
+    if dots.aspect:
+        axes["yaxis"] |= {"scaleanchor": "x", "scaleratio": dots.aspect}
     return figure(traces, height=height, dragmode="lasso", **axes, **layout)
 
 

@@ -5,20 +5,27 @@ from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
+import polars as pl
 
 from clusterlab.core import UncertainObjects
 from clusterlab.core.arrays import Floats, Ints, sample_by_cluster
 from clusterlab.core.rules import NearestCenter, Projected
 from clusterlab.dashboard.analysis.answer import Analysis
+from clusterlab.dashboard.analysis.membership import confidence
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.views import View, place
 from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.charts import maps
+from clusterlab.dashboard.charts.theme import plain
+from clusterlab.dashboard.preprocessing.encoders import as_labels
 from clusterlab.dashboard.preprocessing.features import Features
 
 # Maps are SVG, which saves as vectors and, unlike WebGL, draws any number of charts. It slows above this.
 MOST_DOTS = 3000
 MOST_MARKED = 1500
+MOST_LABELLED = 60
+MOST_COLORS = 11  # categories; the others share one
+CONFIDENCE = ""  # to colour by; no column has an empty name
 MOST_REPLAYED = 1000
 MOST_FRAMES = 25
 MOST_CLOUD_POINTS, POINTS_PER_CLOUD = 8000, (4, 20)
@@ -26,7 +33,16 @@ MOST_CLOUD_POINTS, POINTS_PER_CLOUD = 8000, (4, 20)
 
 def dots_of(workspace: Workspace, recipe: Recipe, view: View, rows: Ints) -> maps.Dots:
     names = workspace.name_rows(recipe, rows)
-    return maps.Dots(view.positions[rows], view.titles, names, view.log_axes, view.ranges)
+    is_named = bool(names) and not names[0].startswith("row ")
+    return maps.Dots(
+        view.positions[rows],
+        view.titles,
+        names,
+        view.log_axes,
+        view.ranges,
+        view.aspect,
+        is_named and len(view.positions) <= MOST_LABELLED,
+    )
 
 
 def analysis_map(
@@ -36,6 +52,7 @@ def analysis_map(
     *,
     most: int = MOST_DOTS,
     marks: maps.ErrorMarks | None = None,
+    color_by: str | None = None,
     **options: Any,
 ) -> go.Figure:
     """`names` go into the legend as they are. `options` are those of `cluster_map`."""
@@ -44,8 +61,11 @@ def analysis_map(
     centers = maps.map_centers(view.positions, result.labels, result.n_clusters)
     if result.center_history is None and not np.isnan(view.positions[rows]).all(axis=0).any():
         centers = maps.onto_own_rows(centers, view.positions[rows], result.labels[rows])
+    dots = dots_of(analysis.workspace, analysis.recipe, view, rows)
+    if color_by is not None:
+        return _colored(analysis, dots, rows, color_by, centers)
     chart = maps.cluster_map(
-        dots_of(analysis.workspace, analysis.recipe, view, rows),
+        dots,
         result.labels[rows],
         names,
         centers=centers,
@@ -58,6 +78,39 @@ def analysis_map(
         looks = np.append(options.get("colors", np.arange(result.n_clusters)), -1)
         maps.add_error_marks(chart, paths, looks[result.labels[rows]], marks)
     return chart
+
+
+def _colored(analysis: Analysis, dots: maps.Dots, rows: Ints, column: str, centers: Floats) -> go.Figure:
+    features = analysis.features
+    if column == CONFIDENCE:
+        return maps.value_map(dots, confidence(analysis, rows), "Confidence", centers)
+    values, role = features.values[column], features.roles[column]
+    if (
+        values.dtype != pl.String
+        and role.role != "class"
+        and not role.is_code
+        and not analysis.table.columns[column].levels
+        and values.n_unique() > 3
+    ):
+        return maps.value_map(
+            dots, features.numbers(column)[rows], column, centers, are_dates=values.dtype.is_temporal()
+        )
+    codes, names = categories_of(analysis, column, rows)
+    chart = maps.cluster_map(dots, codes, names, unassigned="Missing")
+    chart.add_trace(maps.center_marks(centers[: maps.MOST_DRAWN_APART], plain_rings=True))
+    return chart.update_layout(legend_title_text=plain(column, 40))
+
+
+def categories_of(analysis: Analysis, column: str, rows: Ints) -> tuple[Ints, list[str]]:
+    """For some matrix rows, each one's category or -1; and the categories, in their own order."""
+    features, own = analysis.features, analysis.table.columns[column]
+    values = features.values[column].gather(features.first_rows()[rows]).alias("value")
+    tally = values.drop_nulls().value_counts().sort("count", "value", descending=[True, False])
+    common = tally["value"].head(MOST_COLORS + (tally.height == MOST_COLORS + 1)).sort()
+    codes = values.replace_strict(common, range(len(common)), default=len(common), return_dtype=pl.Int64)
+    words = dict(own.levels)
+    names = [words.get(value, label) for value, label in zip(common, as_labels(common), strict=True)]
+    return codes.set(values.is_null(), -1).to_numpy(), names + ["Other"] * (tally.height > len(common))
 
 
 def error_marks(objects: UncertainObjects, view: View, features: Features, kind: maps.ErrorMarks) -> Floats:

@@ -16,6 +16,7 @@ GLYPHS = "●■◆▲✚▼✖"
 ACCENT = COLORS[0]
 GREY = "#8A949E"
 INK = "#1B2733"
+SEQUENTIAL = [[0, "#5B3FA0"], [0.35, "#2B7BBA"], [0.7, "#2FB78A"], [1, "#E6C200"]]
 DIVERGING = [[0, "#4A97D2"], [0.5, "#F2F2F0"], [1, "#E8833A"]]
 
 
@@ -39,6 +40,7 @@ def faded(color: str, opacity: float) -> str:
 
 def plain(text: str, most: int = 60) -> str:
     """A user's text, shortened, in a form that Plotly shows as it is instead of as HTML."""
+    most -= min(most // 2, sum(character > "\u2e7f" for character in text[:most]))  # these are twice as wide
     if len(text) > most:
         head = 2 * most // 3  # long names tend to differ at the end
         text = f"{text[:head]}…{text[head + 1 - most :]}"
@@ -60,7 +62,15 @@ def figure(traces: Sequence[Any], *, x: str = "", y: str = "", height: int = 320
             "height": height,
             "margin": {"l": 8, "r": 8, "t": 12, "b": 8},
             "showlegend": False,
-            "legend": {"orientation": "h", "x": 0, "y": 0, "yref": "container", "itemsizing": "constant"},
+            # A saved SVG lacks the page's font, and a wider one would run out of the legend's boxes.
+            "legend": {
+                "orientation": "h",
+                "x": 0,
+                "y": 0,
+                "yref": "container",
+                "itemsizing": "constant",
+                "font": {"family": "Arial, Helvetica, sans-serif"},
+            },
             "xaxis": {"title": {"text": plain(x)}, "automargin": True, "zeroline": False},
             "yaxis": {"title": {"text": plain(y, 44)}, "automargin": True, "zeroline": False},
             "hoverlabel": {"namelength": -1},

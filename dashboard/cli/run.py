@@ -14,6 +14,7 @@ from clusterlab.dashboard.analysis.cards import sentences
 from clusterlab.dashboard.analysis.methods import METHODS
 from clusterlab.dashboard.analysis.recipe import Recipe, Value
 from clusterlab.dashboard.analysis.scores import class_scores
+from clusterlab.dashboard.analysis.segments import segment_summary
 from clusterlab.dashboard.analysis.verdict import level_in_full, level_in_short
 from clusterlab.dashboard.api import Result, analysis_of
 from clusterlab.dashboard.cli.arguments import INPUT, OUTPUT, json_option, reading_options
@@ -126,7 +127,9 @@ def run(
         table, frame = analysis.sheet(lines=lines)
         with writing(out) as stream:
             stream.write(
-                to_xlsx([(table, frame)]) if out.suffix.lower() == ".xlsx" else to_csv(frame, table.options)
+                to_xlsx([(table, frame)], segment_summary(analysis))
+                if out.suffix.lower() == ".xlsx"
+                else to_csv(frame, table.options)
             )
     if save:
         from clusterlab.dashboard.saved.archive import to_bytes  # a plain run should not wait for pydantic

@@ -382,6 +382,7 @@ TYPES: dict[str, ColumnType] = {
         "date",
         lambda clues: Form() if clues.cells.str.contains(r"^\d{4}[-/].* [A-Z]{3}").any() else None,
         _dates,
+        describe=lambda value, step, levels: str(np.datetime64(int(value // 1), "D")),
     ),
     "ticks": ColumnType("several ticks in a cell", "category", _recognise_ticks, encoder="category"),
     "category": ColumnType("categories", "category", encoder="category"),

@@ -181,7 +181,7 @@ def as_numbers(values: pl.Series) -> Floats:
     """Numbers as they are and dates as days since 1970, NaN where missing. Do not write to the result."""
     if values.dtype.is_temporal():
         values = values.dt.epoch("ms") / MILLISECONDS_PER_DAY
-    return values.cast(pl.Float64).to_numpy()
+    return (values if values.dtype == pl.Float64 else values.cast(pl.Float64)).to_numpy()
 
 
 def numbers_for(encoder: NumberEncoder, values: Values) -> Floats:

@@ -8,7 +8,7 @@ import polars as pl
 
 from clusterlab.core.arrays import Flags, Floats, Ints
 from clusterlab.core.uncertain import UncertainObjects
-from clusterlab.dashboard.preprocessing.encoders import Encoder
+from clusterlab.dashboard.preprocessing.encoders import Encoder, as_numbers
 from clusterlab.dashboard.preprocessing.preparation import (
     Assignment,
     Grouping,
@@ -115,4 +115,4 @@ class Features:
 
     def numbers(self, column: str) -> Floats:
         """A column of numbers per matrix row, in its own units."""
-        return self.per_object(self.values[column].to_numpy())
+        return self.per_object(as_numbers(self.values[column]))

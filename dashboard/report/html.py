@@ -9,12 +9,14 @@ import jinja2
 from plotly.offline import get_plotlyjs
 
 from clusterlab.dashboard.analysis.answer import Analysis
+from clusterlab.dashboard.analysis.cards import Card
 from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.analysis.verdict import STABILITY_HELP, stability_word
 from clusterlab.dashboard.charts.theme import color_of, glyph_of
 from clusterlab.dashboard.export import to_csv
 from clusterlab.dashboard.limits import LEAST_ROWS
-from clusterlab.dashboard.report.panels import OVERVIEW, Content, Panel, sections_for
+from clusterlab.dashboard.report.content import Content
+from clusterlab.dashboard.report.panels import OVERVIEW, Panel, sections_for
 from clusterlab.dashboard.wording import counted, percent
 
 MOST_CHOICES = 6
@@ -59,4 +61,10 @@ def _items(summary: Summary, panel: Panel) -> Iterator[tuple[str, Content, str |
         options = summary.table.options if isinstance(summary, Analysis) else None
         yield panel.title, made, made.download and base64.b64encode(to_csv(made.download(), options)).decode()
     elif made is not None:
-        yield from ((title, make(), None) for title, make in islice(made.items(), MOST_CHOICES))
+        made_in_turn = ((title, make()) for title, make in islice(made.items(), MOST_CHOICES))
+        # A table of one column would only repeat the means.
+        yield from ((title, own, None) for title, own in made_in_turn if own.figure is not None)
+
+
+def facts_in_html(card: Card) -> str:
+    return TEMPLATES.get_template("facts.html").render(card=card)

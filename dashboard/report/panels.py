@@ -4,7 +4,7 @@ A new panel is a function and a row in PANELS. If it draws on the rows it says `
 out wherever they are.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -19,29 +19,23 @@ from clusterlab.dashboard.analysis.answer import Analysis
 from clusterlab.dashboard.analysis.options import MOST_CLUSTERS
 from clusterlab.dashboard.analysis.profiles import CategoryProfile, NumberProfile, Profile, quantiles
 from clusterlab.dashboard.analysis.scores import MEANINGS
+from clusterlab.dashboard.analysis.segments import segment_summary, shares_of_total
 from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.analysis.verdict import FAMILIES, STABILITY_HELP, level_in_short
+from clusterlab.dashboard.analysis.views import NEIGHBOUR_AXES
 from clusterlab.dashboard.charts import bars, curves, maps
 from clusterlab.dashboard.charts.row_maps import MOST_DOTS, analysis_map
 from clusterlab.dashboard.limits import LEAST_ROWS
+from clusterlab.dashboard.report import patterns
+from clusterlab.dashboard.report.content import Choices, Content
+from clusterlab.dashboard.wording import percent
 
 MOST_COLUMNS = 20
+MOST_ANSWERS = 7  # on the scale of a survey
+MOST_SHARES = 6
+NEIGHBOURS = "Near dots are alike. The distances between groups, and their sizes, mean nothing on this map."
 LISTED_ROWS, LISTED_COLUMNS = 10, 6
 OVERVIEW = "Overview"  # the section that stands above the cards
-
-
-@dataclass(frozen=True)
-class Content:
-    """What a panel holds. All its text may be the user's."""
-
-    figure: go.Figure | None = None
-    table: pl.DataFrame | None = None
-    lines: tuple[str, ...] = ()
-    note: str = ""
-    download: Callable[[], pl.DataFrame] | None = None
-
-
-Choices = Mapping[str, Callable[[], Content]]  # the page offers them all, and the report has the first few
 
 
 @dataclass(frozen=True)
@@ -52,16 +46,31 @@ class Panel:
     column: int = 0  # on a wide page, a section's panels stand in columns
     width: int = 1  # of that column
     needs_rows: bool = False
+    suits: Callable[[Summary], object] = lambda summary: True
     slow_part: Callable[[Analysis, Progress], object] | None = None  # run first, under a progress bar
 
 
 def sections_for(summary: Summary) -> dict[str, list[Panel]]:
-    sections: dict[str, list[Panel]] = {}
+    """The view that suits the table leads the overview. If that is not the map, the map gets a section."""
+    lead = _lead(summary)
+    sections = {OVERVIEW: [lead]}
     for panel in PANELS:
-        is_possible = isinstance(summary, Analysis) or not panel.needs_rows
-        if is_possible and (summary.sizes or panel.section in (OVERVIEW, "Methods")):
+        is_possible = (isinstance(summary, Analysis) or not panel.needs_rows) and panel.suits(summary)
+        if is_possible and panel is not lead and (summary.sizes or panel.section in (OVERVIEW, "Methods")):
             sections.setdefault(panel.section, []).append(panel)
     return sections
+
+
+def _lead(summary: Summary) -> Panel:
+    n_features = sum(own.is_feature for own in summary.profiles)
+    if not summary.sizes:
+        return MAP
+    if CURVES.suits(summary):
+        return CURVES
+    short = [own for scale, own in patterns.scales_of(summary).items() if len(scale) <= MOST_ANSWERS]
+    if ANSWERS.suits(summary) and 3 * sum(map(len, short)) >= 2 * n_features:
+        return ANSWERS
+    return HEAT_MAP if isinstance(summary, Analysis) and n_features > max(summary.n_rows, 50) else MAP
 
 
 def _map(summary: Summary) -> Content | None:
@@ -69,8 +78,10 @@ def _map(summary: Summary) -> Content | None:
         view = summary.view()
         sampled = f"About {MOST_DOTS:,} of {len(view.positions):,} rows are drawn."
         figure = analysis_map(summary, summary.numbered_names, view).update_layout(dragmode="zoom")
-        return Content(figure, note=sampled * (len(view.positions) > MOST_DOTS))
+        notes = [NEIGHBOURS * view.is_of_neighbours, sampled * (len(view.positions) > MOST_DOTS)]
+        return Content(figure, note=" ".join(filter(None, notes)))
     note = f"Each mark is the mean of {LEAST_ROWS} or more neighbouring rows. No single row is drawn."
+    note += f" {NEIGHBOURS}" * (summary.bubbles.titles == NEIGHBOUR_AXES)
     bubbles = maps.bubble_map(summary.bubbles, summary.numbered_names)
     return bubbles and Content(bubbles, note=note)
 
@@ -80,15 +91,11 @@ def _most_separating(summary: Summary, *, features: bool) -> list[Profile]:
     return sorted((c for c in summary.profiles if c.is_feature == features), key=lambda c: -c.separation)
 
 
-def _numeric_features(summary: Summary, most: int) -> list[NumberProfile]:
-    return [c for c in _most_separating(summary, features=True) if isinstance(c, NumberProfile)][:most]
-
-
 def _separation(summary: Summary, *, features: bool) -> Content | None:
     if not (columns := _most_separating(summary, features=features)[:MOST_COLUMNS]):
         return None
     figure = bars.bars(
-        [profile.column for profile in columns],
+        [summary.short_names[profile.column] for profile in columns],
         [profile.separation for profile in columns],
         title="Share of variation explained",
         texts=[f"{profile.separation:.0%}" for profile in columns],
@@ -97,17 +104,26 @@ def _separation(summary: Summary, *, features: bool) -> Content | None:
     return Content(figure.update_xaxes(range=[0, 1.2]), note="" if features else note)
 
 
-def _heat_map(summary: Summary) -> Content | None:
-    if not (columns := _numeric_features(summary, MOST_COLUMNS)):
-        return None
-    shown = len(summary.cards)
-    figure = bars.profile_heat_map(
-        [profile.column for profile in columns],
-        summary.numbered_names[:shown],
-        np.array([profile.contrasts[:shown] for profile in columns]),
-        [[profile.shown(mean, profile.spread) for mean in profile.means[:shown]] for profile in columns],
+def _segments(summary: Summary) -> Content:
+    whole = segment_summary(summary)
+    shares = [
+        pl.Series(own.name, [None if share is None else percent(share) for share in own])
+        for own in whole[:, 3:]
+    ]
+    names, sizes = (
+        pl.Series("Cluster", summary.numbered_names),
+        pl.Series("Rows", [f"{size:,}" for size in summary.sizes]),
     )
-    return Content(figure, note="Orange is above the whole table's mean and blue is below it.")
+    notes = [
+        f"The download has {len(shares) - MOST_SHARES} more columns." * (len(shares) > MOST_SHARES),
+        "Totals are without their few largest values, which would give rows away."
+        * (not isinstance(summary, Analysis) and any(own.name.startswith("Share of") for own in shares[1:])),
+    ]
+    return Content(
+        table=pl.DataFrame([names, sizes, *shares[:MOST_SHARES]]),
+        note=" ".join(filter(None, notes)),
+        download=lambda: whole,
+    )
 
 
 def _means(summary: Summary) -> Content:
@@ -136,17 +152,24 @@ def _column(summary: Summary, profile: Profile) -> Content:
         return Content(
             bars.grid(shares, [*names, "All rows"], profile.levels, text="%{z:.0%}", top=1, x=profile.column)
         )
-    if not isinstance(summary, Analysis):
+    parts = shares_of_total(profile)
+    total = (
+        ""
+        if parts is None or len(parts) > 8
+        else "Shares of its total: " + ", ".join(map(percent, parts)) + "."
+    )
+    if not isinstance(summary, Analysis) or profile.type == "date":
         figures = {"Median": profile.medians, "Mean": profile.means}
         texts = {
             title: [profile.shown(x, profile.spread / 10) for x in own] for title, own in figures.items()
         }
-        return Content(table=pl.DataFrame({"Cluster": summary.numbered_names, **texts}))
+        return Content(table=pl.DataFrame({"Cluster": summary.numbered_names, **texts}), note=total)
     spread = quantiles(summary.features.values[profile.column], summary.row_labels, len(summary.sizes))
     long_tailed = bool(np.nanmin(spread, initial=np.inf) > 0 and profile.mean > 1.5 * profile.median)
     figure = bars.box_plots(profile.column, names, spread[: len(names)], log=long_tailed)
     return Content(
-        figure, note="A box holds the middle half of a cluster's rows; its whiskers reach from 5% to 95%."
+        figure,
+        note=f"A box holds the middle half of a cluster's rows; its whiskers reach from 5% to 95%. {total}",
     )
 
 
@@ -217,22 +240,36 @@ def _rows(analysis: Analysis) -> Content:
     return Content(table=first, note="The first rows and columns are shown.", download=lambda: export)
 
 
-MAP = Panel(OVERVIEW, "Map", _map, width=2)
+MAP = Panel("Map", "Map", _map, width=2)
+CURVES = Panel("Curves", "Mean curve of each cluster", patterns.curves, width=2, suits=patterns.curve_of)
+ANSWERS = Panel("Answers", "Answers", patterns.answers, width=2, suits=patterns.answers)
+HEAT_MAP = Panel(
+    "Heat map",
+    "Every row by column",
+    patterns.heat_map,
+    width=2,
+    needs_rows=True,
+    suits=lambda summary: len(patterns.numeric_features(summary)) > 2,
+)
 SIZES = Panel(OVERVIEW, "Rows per cluster", lambda s: Content(bars.size_bars(s.sizes, s.n_noise)), column=1)
 STEPS = Panel(OVERVIEW, "What was done to the table", lambda s: Content(lines=s.steps), column=1)
 ROWS = Panel("Rows", "Every row with its cluster", _rows, needs_rows=True)
 PANELS = (
-    MAP,
     SIZES,
     STEPS,
+    MAP,
+    Panel("Summary", "Segment summary", _segments),
+    Panel("Summary", "Means, in your own units", _means),
+    CURVES,
+    ANSWERS,
     Panel(
         "What sets them apart",
         "Columns that separate the clusters",
         partial(_separation, features=True),
         width=2,
     ),
-    Panel("What sets them apart", "Mean per cluster", _heat_map, column=1, width=3),
-    Panel("Centres", "Means, in your own units", _means),
+    Panel("What sets them apart", "Mean per cluster", patterns.means, column=1, width=3),
+    HEAT_MAP,
     Panel("Columns", "Column to look at", _each_column, width=3),
     Panel(
         "Columns",

@@ -64,7 +64,7 @@ class Lines:
         if table.hidden_rows:
             faults["hidden in the workbook"] = pl.int_range(table.n_rows, eager=True).is_in(table.hidden_rows)
         if dated is not None and dated.values.count():
-            day = _as_date(as_of) if as_of else dated.values.dt.date().max()
+            day = _as_date(as_of) if as_of else dated.values.max()
             assert isinstance(day, date)
             self.as_of = datetime.combine(day, time())
             if as_of:
@@ -96,14 +96,14 @@ class Lines:
         inputs, aggregates, planned = list[pl.Series](), [], []
         for summary, role in summaries:
             aggregate = OPERATIONS[summary.operation].aggregate
-            for name, values in summary.inputs(self.as_of).items():
+            for name, values in summary.inputs().items():
                 cells = pl.col(str(len(inputs)))
                 inputs.append(values if aggregate else self._ranks(summary))
                 aggregates.append(aggregate(cells) if aggregate else pl.col(LINE).get(cells.arg_max()))
                 planned.append((summary, name, role))
         found = self.aggregated(inputs, aggregates, by)
         return found, [
-            computed(name, found[str(place)], role or "feature", summary.unit)
+            computed(name, summary.finished(found[str(place)], self.as_of), role or "feature", summary.unit)
             if OPERATIONS[summary.operation].aggregate
             else picked(summary.column, found[str(place)], name, role)
             for place, (summary, name, role) in enumerate(planned)

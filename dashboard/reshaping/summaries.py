@@ -46,7 +46,7 @@ OPERATIONS = {
     "median": Operation("median {}", ("number",), pl.Expr.median),
     "min": Operation("lowest {}", ("number",), pl.Expr.min),
     "max": Operation("highest {}", ("number",), pl.Expr.max),
-    "days-since": Operation("days since {}", ("date",), pl.Expr.min),
+    "days-since": Operation("days since {}", ("date",), pl.Expr.max),
     "shares": Operation("share of {}", ("category", "text", "number"), pl.Expr.mean),
     "latest": Operation("latest {}"),
     "first": Operation("{}"),
@@ -66,12 +66,9 @@ class RowSummary:
         is_id = self.operation == "distinct" and (noun := Key(self.column).noun) != "ID"
         return OPERATIONS[self.operation].title.format(f"{noun}s" if is_id else self.column.name)
 
-    def inputs(self, as_of: datetime | None) -> dict[str, pl.Series]:
+    def inputs(self) -> dict[str, pl.Series]:
         """What is aggregated for each new column, by that one's name."""
         values = self.column.values
-        if self.operation == "days-since":
-            days = (pl.Series([as_of], dtype=values.dtype) - values).dt.total_milliseconds()
-            return {self.title: (days / MILLISECONDS_PER_DAY).ceil() + 0.0}
         if self.operation == "shares":
             labels = with_one_spelling(as_labels(values)).alias("label")
             tally = labels.drop_nulls().value_counts().sort("count", "label", descending=[True, False])
@@ -80,6 +77,12 @@ class RowSummary:
         if OPERATIONS[self.operation].kinds == ("number",):
             values = _without_codes(self.column)
         return {self.title: values}
+
+    def finished(self, aggregated: pl.Series, as_of: datetime | None) -> pl.Series:
+        if self.operation != "days-since":
+            return aggregated
+        elapsed = (pl.Series([as_of], dtype=aggregated.dtype) - aggregated).dt.total_milliseconds()
+        return (elapsed / MILLISECONDS_PER_DAY).ceil() + 0.0  # never -0
 
     @property
     def unit(self) -> str | None:

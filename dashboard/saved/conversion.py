@@ -20,12 +20,14 @@ from clusterlab.core.neighbors import NearestRow
 from clusterlab.core.rules import NearestCenter, Projected, Rule
 from clusterlab.core.uncertain import UncertainClustering
 from clusterlab.dashboard.analysis.answer import Analysis
-from clusterlab.dashboard.analysis.cards import Card, RuleOfThumb
+from clusterlab.dashboard.analysis.cards import Card
 from clusterlab.dashboard.analysis.known import Classes
 from clusterlab.dashboard.analysis.methods import find_method
 from clusterlab.dashboard.analysis.profiles import CategoryProfile, NumberProfile
 from clusterlab.dashboard.analysis.recipe import Recipe
+from clusterlab.dashboard.analysis.rules_of_thumb import RuleOfThumb
 from clusterlab.dashboard.analysis.summary import Summary
+from clusterlab.dashboard.analysis.traits import Fact
 from clusterlab.dashboard.analysis.verdict import REASONS, Verdict
 from clusterlab.dashboard.analysis.views import Bubbles
 from clusterlab.dashboard.analysis.workspace import Workspace, matrix_key, table_key
@@ -66,7 +68,7 @@ CLASSES = {
         *(Model, Reach, FittedPreparation, NumberEncoder, CategoryEncoder, Fences, ErrorSource, Grouping),
         *(NearestCenter, FuzzyRule, ExpectedFuzzyRule, Gaussians, ErrorMixture, NearestRow),
         *(LatentClasses, AngleEncoder, Projected, Clipped, Warped),
-        *(Verdict, Card, RuleOfThumb, NumberProfile, CategoryProfile, Bubbles),
+        *(Verdict, Card, Fact, RuleOfThumb, NumberProfile, CategoryProfile, Bubbles),
     )
 }
 
@@ -212,6 +214,8 @@ def _summary_fits(summary: Summary) -> Iterator[bool]:
     yield sum(summary.sizes) + summary.n_noise + summary.n_left_out == summary.n_rows > summary.n_left_out
     for numbers in summary.numbers:
         yield len(numbers.contrasts) == len(numbers.means) == len(numbers.medians) == k
+        yield len(numbers.counts) in (0, k) and len(numbers.spreads) == k * (numbers.place is not None)
+        yield not numbers.answers or [len(own) for own in numbers.tallies] == [len(numbers.answers)] * k
     for category in summary.categories:
         yield len(category.shares) == k
         yield all(len(shares) == len(category.levels) for shares in (category.overall, *category.shares))

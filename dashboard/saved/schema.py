@@ -363,12 +363,21 @@ class SavedRuleOfThumb(Part):
     coverage: float
 
 
+class SavedFact(Part):
+    mark: str
+    column: str
+    own: str
+    overall: str
+    is_feature: bool
+
+
 class SavedCard(Part):
     share: float
     sentence: str
     stability: float
     rule: SavedRuleOfThumb | None
     typical: Texts
+    facts: tuple[SavedFact, ...] = ()
 
 
 class SavedNumberProfile(Part):
@@ -385,6 +394,11 @@ class SavedNumberProfile(Part):
     type: ColumnType = "number"
     levels: Levels = ()
     wraps: bool = False
+    counts: tuple[NonNegativeInt, ...] = ()
+    place: Finite | None = None
+    spreads: tuple[float | None, ...] = ()
+    answers: Texts = ()
+    tallies: tuple[tuple[NonNegativeInt, ...], ...] = ()
 
 
 class SavedCategoryProfile(Part):

@@ -12,6 +12,7 @@ from clusterlab.dashboard.analysis import views
 from clusterlab.dashboard.analysis.answer import Analysis, analyse
 from clusterlab.dashboard.analysis.naming import MOST_NAME_LENGTH
 from clusterlab.dashboard.analysis.recipe import Recipe
+from clusterlab.dashboard.analysis.segments import segment_summary
 from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.analysis.verdict import STABILITY_HELP, Verdict, stability_word
 from clusterlab.dashboard.analysis.workspace import Workspace
@@ -20,6 +21,7 @@ from clusterlab.dashboard.charts.row_maps import dots_of
 from clusterlab.dashboard.charts.theme import color_of, glyph_of
 from clusterlab.dashboard.export import to_csv
 from clusterlab.dashboard.preprocessing.roles import with_features
+from clusterlab.dashboard.report.html import facts_in_html
 from clusterlab.dashboard.ui import controls, show, state
 from clusterlab.dashboard.ui.parts.prepare import current_roles
 from clusterlab.dashboard.ui.progress import working
@@ -46,7 +48,7 @@ def choose_columns(workspace: Workspace, recipe: Recipe) -> None:
     def change(columns: list[str]) -> None:
         edit(replace(recipe, preparation=with_features(table, recipe.preparation, columns)))
 
-    many = len(features) > MOST_CHIPS
+    many = len(features) > MOST_CHIPS or len("".join(features).encode()) > 15 * MOST_CHIPS
     with st.popover(f"{len(features):,} columns to cluster on") if many else st.container():
         state.bound(
             st.multiselect,
@@ -97,7 +99,7 @@ def downloads(analysis: Analysis) -> None:
     too_long = analysis.table.n_rows > SHEET_ROWS
     show.download(
         "Excel",
-        lambda: to_xlsx([analysis.sheet()]),
+        lambda: to_xlsx([analysis.sheet()], segment_summary(analysis)),
         name("-clusters.xlsx"),
         disabled=too_long,
         help=f"A sheet holds at most {SHEET_ROWS:,} rows." if too_long else None,
@@ -124,27 +126,28 @@ def verdict(verdict: Verdict) -> None:
 def cards(summary: Summary) -> None:
     """Names count while they are typed, so that a click on Download has them."""
     names, typed = summary.names, summary.given_names
-    grid = st.grid(4 if len(summary.cards) in (4, 7, 8) else 3, min_column_width=260)
+    grid = st.grid(2 if len(summary.cards) in (2, 4) else 3, min_column_width=260)
     for cluster, card in enumerate(summary.cards):
         with grid.container(border=True, height="stretch", gap="xsmall"):
             with st.container(
                 horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
             ):
                 mark = f'<span style="color:{color_of(cluster)}">{glyph_of(cluster)}</span>'
-                size = counted(summary.sizes[cluster], "row")
+                size = f"{counted(summary.sizes[cluster], 'row')} ({percent(card.share)})"
                 st.html(f"{mark} <b>Cluster {cluster + 1}</b> · {size}", width="content")
                 word = stability_word(card.stability)
                 color = {"stable": ":green", "unreliable": ":orange"}.get(word, ":gray")
                 st.markdown(
                     f"{color}-badge[{word} {card.stability:.2f}]", help=STABILITY_HELP, width="content"
                 )
+            st.markdown(f"**{literal(names[cluster])}**")
             state.bound(
                 st.text_input,
                 f"Name of cluster {cluster + 1}",
-                typed.get(cluster, names[cluster]),
+                typed.get(cluster, ""),
                 partial(summary.rename, cluster),
                 max_chars=MOST_NAME_LENGTH,
-                placeholder=summary.suggested_names[cluster],
+                placeholder="Rename",
                 label_visibility="collapsed",
                 icon=":material/edit:",
                 live=True,
@@ -153,11 +156,12 @@ def cards(summary: Summary) -> None:
                 st.caption(
                     f":orange[Another cluster has this name, so this one is {literal(names[cluster])}.]"
                 )
-            st.text(card.sentence)
+            st.html(facts_in_html(card))
             if rule := card.rule:
                 fit = f"{percent(rule.precision)} precise, covers {percent(rule.coverage)}"
                 st.caption(f"**Rule:** {literal(rule.text)} ({fit})")
             if card.typical:
                 st.caption(f"**Typical:** {literal(', '.join(name[:40] for name in card.typical))}")
+    st.caption("Figures are medians or shares. Columns in italics were not clustered on.")
     if len(summary.names) > len(summary.cards):
         st.caption(f"The largest {len(summary.cards)} of {len(summary.names):,} clusters are shown.")

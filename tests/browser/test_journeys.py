@@ -8,6 +8,7 @@ import polars as pl
 from playwright.sync_api import expect
 from sklearn.metrics import adjusted_rand_score
 
+from clusterlab.dashboard.analysis.samples import SAMPLES
 from tests.tables_made import MARKUP, blob_table, markup_table
 
 
@@ -49,7 +50,7 @@ def test_markup_in_names_and_cells_stays_text_and_fetches_nothing(visit, tmp_pat
     for markup in MARKUP[:3]:
         assert markup in user.text.replace("\N{WORD JOINER}", "")
     tabs = {
-        "Cluster": ["Centres", "Columns", "Rows"],
+        "Cluster": ["Summary", "Heat map", "Columns", "Rows"],
         "Prepare": [],
         "Tune": [],
         "Compare": ["Against the known class"],
@@ -158,3 +159,32 @@ def test_a_phone_needs_no_sideways_scrolling(visit):
     user.sees("Download CSV")
     main = user.page.locator("[data-testid=stMain]")
     assert main.evaluate("element => element.scrollWidth <= element.clientWidth")
+
+
+def test_an_order_log_becomes_customers_who_can_be_found_and_handed_over(visit, tmp_path):
+    user = visit()
+    (tmp_path / "orders.csv").write_bytes(SAMPLES["orders"].read())
+    user.upload(tmp_path / "orders.csv")
+    user.press("Cluster the 500 customers")
+    user.page.reload()
+    user.sees("500 customers, ")
+    user.sees("Segment summary")
+    user.type("Find a row", "c0007")
+    user.sees("The next nearest is")
+    user.choose("Colour by", "region")
+    user.sees("North")
+    customers = pl.read_csv(user.download("Download CSV"))
+    lines = pl.read_csv(user.download("Original rows"))
+    assert (
+        lines.select("customer", "cluster")
+        .unique()
+        .sort("customer")
+        .equals(customers.select("customer", "cluster").sort("customer"))
+    )
+    user.go("Prepare")
+    user.choose("Spread into columns", "department")
+    user.sees("Say how to combine them")
+    user.choose("Summaries", "total amount")
+    user.press("Use these 500 customers")
+    user.go("Cluster")
+    assert {"Garden", "Home", "Toys"} < set(pl.read_csv(user.download("Download CSV")).columns)

@@ -39,8 +39,8 @@ def author(visit, url, folder):
 
 
 def clusters_on(visitor):
-    found = re.findall(r"Cluster \d+ · [\d,]+ rows|\d+% of rows; .*", visitor.text)
-    assert len(found) == 6
+    found = re.findall(r"Cluster \d+ · [\d,]+ rows.*|[▲▼] .*", visitor.text)
+    assert sum(own.startswith("Cluster") for own in found) == 3 < len(found)
     return found
 
 

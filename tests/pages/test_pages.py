@@ -109,23 +109,27 @@ def test_every_method_can_be_tuned_and_is_the_answer(method):
     assert dashboard.app.title[0].value == r"iris\.csv"
 
 
+def typed_names(dashboard):
+    return [box.value for box in dashboard.app.text_input if box.label.startswith("Name of")]
+
+
 def test_settings_and_names_survive_page_changes_and_a_new_file_clears_them():
     dashboard = Dashboard(workspace_of(blob_table()))
     dashboard.set("Clusters (k)", 4).set("Columns to cluster on", ["income", "score"])
     dashboard.set("Name of cluster 1", "Regulars").go("prepare").go("tune").go("cluster")
     assert dashboard.app.selectbox[0].value == 4
     assert dashboard.app.multiselect[0].value == ["income", "score"]
-    assert dashboard.app.text_input[0].value == "Regulars"
+    assert typed_names(dashboard)[0] == "Regulars"
     dashboard.press("Wine")
     assert dashboard.session.recipe == Recipe()
-    assert "Regulars" not in [box.value for box in dashboard.app.text_input]
+    assert "Regulars" not in typed_names(dashboard)
 
 
 def test_a_name_stays_with_a_cluster_that_is_found_again():
     dashboard = Dashboard(workspace_of(blob_table())).set("Name of cluster 3", "Rare ones")
     dashboard.set("Name of cluster 1", "Common ones").set("Columns to cluster on", ["income", "score"])
-    assert [box.value for box in dashboard.app.text_input][::2] == ["Common ones", "Rare ones"]
-    names = [box.value for box in dashboard.set("Columns to cluster on", ["score"]).app.text_input]
+    assert typed_names(dashboard)[::2] == ["Common ones", "Rare ones"]
+    names = typed_names(dashboard.set("Columns to cluster on", ["score"]))
     assert names[1:] == ["Rare ones"]
     assert names[0] != "Common ones"
 

@@ -31,7 +31,7 @@ def test_the_pages_show_a_reopened_result_without_fitting(recipe, monkeypatch):
 def test_a_summary_alone_fills_every_tab(k):
     dashboard = dropped(saved_bytes(people(), by_kmeans(k)))
     assert dashboard.session.workspace is None
-    for tab in ("Centres", "Columns", "Methods"):
+    for tab in ("Summary", "Columns", "Methods"):
         dashboard.app.session_state["closer-look"] = tab
         assert dashboard.run().errors == []
     assert any("We clustered 150 rows" in caption.value for caption in dashboard.app.caption)

@@ -13,7 +13,8 @@ from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.analysis.verdict import level_in_short
 from clusterlab.dashboard.export import to_csv
 from clusterlab.dashboard.report import panels
-from clusterlab.dashboard.report.panels import Content, Panel
+from clusterlab.dashboard.report.content import Choices, Content
+from clusterlab.dashboard.report.panels import Panel
 from clusterlab.dashboard.ui import map_view, result_view, show, source, state
 from clusterlab.dashboard.ui.parts import new_rows, prepare, share
 from clusterlab.dashboard.ui.progress import working
@@ -67,15 +68,11 @@ def without_rows(summary: Summary) -> None:
 def overview(summary: Summary) -> None:
     """With the rows at hand, the map has axes and a lasso, and each step can be undone."""
     place, under = st.container(), st.container()
-
-    def lasso_map(analysis: Analysis) -> None:
-        view = map_view.choose_view(analysis.workspace, analysis.recipe, analysis.clustering.feature_weights)
-        picked = map_view.clusters_on_map(analysis, view)
-        with under:
-            map_view.lassoed(analysis, picked)
-
     with place:
-        own = {panels.MAP: lasso_map, panels.STEPS: prepare.steps_of_analysis}
+        own: dict[Panel, Callable[[Analysis], None]] = {
+            panels.MAP: partial(map_view.explore, under=under),
+            panels.STEPS: prepare.steps_of_analysis,
+        }
         _section(summary, panels.sections_for(summary)[panels.OVERVIEW], own)
 
 
@@ -89,7 +86,7 @@ def closer_look(summary: Summary) -> None:
     """A tab for each further section."""
     sections = panels.sections_for(summary)
     del sections[panels.OVERVIEW]
-    own = {panels.ROWS: map_view.rows}
+    own: dict[Panel, Callable[[Analysis], None]] = {panels.ROWS: map_view.rows, panels.MAP: map_view.explore}
     show.tabs(
         "closer-look", {title: partial(_section, summary, part, own) for title, part in sections.items()}
     )
@@ -114,10 +111,13 @@ def _section(summary: Summary, section: list[Panel], own: Mapping[Panel, Callabl
                 draw()
 
 
-def _panel(panel: Panel, made: Content | panels.Choices) -> None:
+def _panel(panel: Panel, made: Content | Choices) -> None:
     if not isinstance(made, Content):
-        made = made[state.remembered(st.selectbox, panel.title, next(iter(made)), options=list(made))]()
-    elif panel.section != panels.OVERVIEW or made.figure is None:
+        first = next(iter(made))
+        made = made[
+            state.remembered(st.selectbox, panel.title, first, options=list(made)) if len(made) > 1 else first
+        ]()
+    elif panel.section not in (panels.OVERVIEW, panel.title) or made.figure is None:
         st.markdown(f"**{panel.title}**")
     if made.figure is not None:
         show.chart(made.figure, panel.title)
@@ -127,4 +127,4 @@ def _panel(panel: Panel, made: Content | panels.Choices) -> None:
     for line in (*made.lines, *filter(None, [made.note])):
         show.note(line)
     if download := made.download:
-        show.download("Download this table", lambda: to_csv(download()), f"{panel.section.lower()}.csv")
+        show.download("Download this table", lambda: to_csv(download()), f"{panel.title.lower()}.csv")

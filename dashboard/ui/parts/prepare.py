@@ -25,7 +25,7 @@ from clusterlab.dashboard.reading.table import Table
 from clusterlab.dashboard.ui import state
 from clusterlab.dashboard.ui.parts.reading import attempt
 from clusterlab.dashboard.ui.show import literal, note, problem
-from clusterlab.dashboard.wording import abridged, counted, listed
+from clusterlab.dashboard.wording import abridged, counted, in_full
 
 MOST_DOUBTS = 6
 BINS = 16
@@ -153,8 +153,10 @@ def steps_of_analysis(analysis: Analysis) -> None:
             partial(state.editor(recipe), recipe.with_parameters(select_columns=False)) if can_undo else None
         )
         _step(
-            f"Formed the clusters on {listed(analysis.used_columns)}. Gave no weight to "
-            f"{listed(dropped)}: the groups show better without.",
+            abridged(
+                f"Formed the clusters on {in_full(analysis.used_columns)}. Gave no weight to "
+                f"{in_full(dropped)}: the groups show better without."
+            ),
             undo,
             "dropped",
         )

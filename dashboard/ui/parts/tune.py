@@ -10,6 +10,7 @@ import streamlit as st
 
 from clusterlab import core
 from clusterlab.core.arrays import Floats, Ints, sample_by_cluster
+from clusterlab.core.methods.sampled import rows_to_fit
 from clusterlab.dashboard.analysis import views
 from clusterlab.dashboard.analysis.answer import Analysis
 from clusterlab.dashboard.analysis.comparison import (
@@ -107,7 +108,7 @@ def closer_looks(analysis: Analysis) -> dict[str, Callable[[], None]]:
     if result.importance is not None:
         parts["Repeated runs"] = partial(_repeated, analysis)
     if result.merges is not None:
-        parts["Tree"] = partial(_tree, result.merges, result.n_clusters)
+        parts["Tree"] = partial(_tree, analysis, result.merges)
     if "eps" in result.chosen:
         parts["k-distances"] = partial(_k_distances, analysis)
     return parts | {"Rows": partial(map_view.rows, analysis)}
@@ -195,9 +196,17 @@ def _ranked(names: Sequence[str], shares: Floats, title: str, about: str) -> Non
     show.chart(bars.bars([names[index] for index in order], shares[order], title=title, texts=texts), about)
 
 
-def _tree(merges: Floats, n_clusters: int) -> None:
-    show.chart(curves.dendrogram(merges, n_clusters), "Dendrogram")
-    st.caption("The top of the tree. Cutting the dotted merges leaves the clusters.")
+def _tree(analysis: Analysis, merges: Floats) -> None:
+    result, recipe, X = analysis.clustering, analysis.recipe, analysis.features.matrix
+    rows = rows_to_fit(X, len(merges) + 1, recipe.seed)  # those in the tree
+
+    def name(leaf: int) -> str:
+        return analysis.workspace.name_rows(recipe, rows[[leaf]])[0]
+
+    show.chart(curves.dendrogram(merges, result.labels[rows], name, result.n_clusters), "Dendrogram")
+    st.caption(
+        "The top of the tree. Cutting the dotted merges leaves the clusters. +12 stands for 12 more rows."
+    )
 
 
 def _k_distances(analysis: Analysis) -> None:
