@@ -400,7 +400,7 @@ _ALL = (
         "UFCM",
         core.ufcm,
         "Fuzzy c-means by expected distance. Vague objects get flatter memberships.",
-        (K, M, BY_SAMPLE, INIT, ACCELERATE, MAX_ITER, TOL),
+        (K, M, PUBLISHED, BY_SAMPLE, INIT, ACCELERATE, MAX_ITER, TOL),
         XIAO,
     ),
     Method(

@@ -250,6 +250,7 @@ class SavedFuzzyRule(Part):
 class SavedExpectedFuzzyRule(Part):
     kind: Literal["expected_fuzzy"]
     inner: SavedFuzzyRule
+    center_spreads: Floats | None = None
 
 
 class SavedGaussians(Part):

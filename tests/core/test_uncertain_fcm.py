@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
@@ -79,3 +81,64 @@ def test_predict_takes_objects(method):
 def test_iufcm_withstands_a_fifth_of_outliers(n_columns, seed):
     objects, groups = planted_objects(n_columns=n_columns, error=0.2, outliers=0.2, seed=seed)
     assert adjusted_rand_score(groups[groups >= 0], iufcm(objects, 3).labels[groups >= 0]) > 0.9
+
+
+def expected_distance(first, second):
+    """The paper's equation 8, over every pair of samples."""
+    return sum(p * q * ((x - y) ** 2).sum() for x, p in first for y, q in second)
+
+
+def mean_object(objects, shares):
+    """The weighted mean of independent objects: one sample for each way of drawing from them all."""
+    return [
+        (shares @ np.array([x for x, _ in draw]), np.prod([p for _, p in draw])) for draw in product(*objects)
+    ]
+
+
+@pytest.mark.parametrize("by_sample", [False, True])
+@pytest.mark.parametrize("m", [1.5, 2.0])
+def test_published_ufcm_follows_centres_that_are_spelled_out_as_samples(m, by_sample):
+    rng = np.random.default_rng(0)
+    samples = (
+        rng.normal(size=(6, 2, 2)) * rng.uniform(0.2, 2, (6, 1, 1)) + 3 * (np.arange(6) % 2)[:, None, None]
+    )
+    weights = rng.dirichlet([2, 2], 6)
+    spelled = [list(zip(*own, strict=True)) for own in zip(samples, weights, strict=True)]
+    centers = spelled[:2]
+    for step in range(4):
+        ED = np.array([[expected_distance(own, center) for center in centers] for own in spelled])
+        u = 1 / ((ED[:, :, None] / ED[:, None]) ** (1 / (m - 1))).sum(axis=2)
+        if step < 3:
+            centers = [mean_object(spelled, column / column.sum()) for column in u.T**m]
+
+    objects = UncertainObjects.from_samples(samples, weights)
+    result = ufcm(objects, 2, m=m, published=True, by_sample=by_sample, init=objects.values[:2], max_iter=3)
+    centroids = np.array([sum(p * x for x, p in center) for center in centers])
+    order = [np.abs(centroids - center).sum(axis=1).argmin() for center in result.centers]
+    np.testing.assert_allclose(result.centers, centroids[order])
+    np.testing.assert_allclose(result.memberships, u[:, order])
+    assert result.objective == pytest.approx((u**m * ED).sum())
+    assert result.rule.center_spreads == pytest.approx(
+        [expected_distance(*[centers[i]] * 2) / 2 for i in order]
+    )
+
+
+def test_a_vague_centre_loses_a_row_that_is_nearer_to_it():
+    values = np.array([[0.0]] * 3 + [[100.0]] * 2)
+    result = ufcm(UncertainObjects.from_errors(values, values / 5), 2, published=True)
+    just_past_halfway = [[result.centers.mean() + 0.1]]
+    assert result.predict(just_past_halfway).tolist() == [0]
+    assert result.rule.inner.assign(np.array(just_past_halfway)).tolist() == [1]
+
+
+def test_without_errors_the_published_centres_are_points():
+    X = planted_objects(300)[0].values
+    published, plain = ufcm(X, 3, published=True, init="random"), ufcm(X, 3, accelerate=False, init="random")
+    assert published.converged
+    assert not published.rule.center_spreads.any()
+    np.testing.assert_allclose(published.memberships, plain.memberships, atol=1e-9)
+
+
+def test_published_centres_take_memory_in_proportion_to_the_objects():
+    objects = planted_objects(20_000)[0]
+    assert extra_megabytes(lambda: ufcm(objects, 3, published=True, init="random", max_iter=2)) < 10

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...arrays import Floats, Ints, Progress, no_progress, part_of, sample_rows
-from ...distances import BLOCK_CELLS, Points, smallest, squared_lengths
+from ...distances import BLOCK_CELLS, Points, runs, smallest, squared_lengths
 from ...result import remembers_columns
 from ...uncertain import UncertainClustering, UncertainObjects, UncertainRule, check_objects
 from ..fixed_point import Step, iterate
@@ -20,6 +20,7 @@ from .iteration import (
     FuzzyRule,
     center_step,
     check_options,
+    fuzzy_memberships,
     fuzzy_weights,
     path_fields,
     random_centers,
@@ -27,6 +28,7 @@ from .iteration import (
     starting_centers,
     weighted_means,
 )
+from .uncertain_centers import centroids_and_spreads, first_state, uncertain_center_step
 
 RANDOM_STARTS = 9
 START_SAMPLE = 3000
@@ -95,6 +97,7 @@ def ufcm(
     n_clusters: int,
     *,
     m: float | None = None,
+    published: bool = False,
     by_sample: bool = False,
     init: Literal["k-means", "random"] | ArrayLike = "k-means",
     accelerate: bool = True,
@@ -108,6 +111,8 @@ def ufcm(
     Parameters
     ----------
     objects, by_sample : as for `uk_means`.
+    published : make the centres uncertain objects, as the paper does, instead of points. That takes plain
+        steps whatever `accelerate` says, and leaves the centres' spreads in `rule.center_spreads`.
     n_clusters, m, init, accelerate, max_iter, tol, seed, progress : as for `fuzzy_cmeans`.
 
     Returns
@@ -133,7 +138,19 @@ def ufcm(
         labels, memberships = rule.assign_objects(objects)
         return UncertainClustering(labels=labels, memberships=memberships, rule=rule, **path_fields(path))
 
-    return fit_apart(fit, X, m, part_of(progress, 0.2, 1))
+    def fit_as_published(m: float, progress: Progress) -> UncertainClustering:
+        step = uncertain_center_step(objects, distances, m, tol)
+        # A step may raise the cost, so the cost cannot tell a good leap from a bad one.
+        path = iterate(
+            step, first_state(objects, start), max_iter=max_iter, accelerate=False, progress=progress
+        )
+        centers, spreads = centroids_and_spreads(path.states[-1])
+        rule = ExpectedFuzzyRule(FuzzyRule(centers, m), spreads)
+        labels, memberships = rule.assign_objects(objects)
+        fields = path_fields(path._replace(states=path.states[..., :-1]))
+        return UncertainClustering(labels=labels, memberships=memberships, rule=rule, **fields)
+
+    return fit_apart(fit_as_published if published else fit, X, m, part_of(progress, 0.2, 1))
 
 
 @remembers_columns
@@ -200,12 +217,23 @@ def iufcm(
 class ExpectedFuzzyRule(UncertainRule):
     kind = "expected_fuzzy"
     inner: FuzzyRule
+    center_spreads: Floats | None = None  # None if the centres are points
 
     def assign_objects(self, objects: UncertainObjects) -> tuple[Ints, Floats]:
-        return self.inner.graded(objects.values, objects.spreads)
+        if self.center_spreads is None:
+            return self.inner.graded(objects.values, objects.spreads)
+        centers = self.inner.centers
+        labels, memberships = np.empty(len(objects), np.intp), np.empty((len(objects), len(centers)))
+        for rows in runs(len(objects), max(256, BLOCK_CELLS // max(centers.shape))):
+            squares = Points(objects.values[rows], precise=True).distances(centers)
+            squares += self.center_spreads[:, None]
+            labels[rows] = squares.argmin(axis=0)
+            memberships[rows] = fuzzy_memberships(squares + objects.spreads[rows], self.inner.m).T
+        return labels, memberships
 
     def reordered(self, order: Ints) -> Self:
-        return replace(self, inner=self.inner.reordered(order))
+        spreads = None if self.center_spreads is None else self.center_spreads[order]
+        return replace(self, inner=self.inner.reordered(order), center_spreads=spreads)
 
 
 def _expected_distances(objects: UncertainObjects, by_sample: bool) -> Distances:
