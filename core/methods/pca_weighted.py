@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +20,7 @@ from .kmeans import kmeans
 
 # The farthest pair is sought among this many rows, the farthest from the mean.
 PAIR_CANDIDATES = 2000
+TRAIN_SHARE, VARIANCE_KEPT = 0.5, 0.95
 
 
 @remembers_columns
@@ -26,8 +28,8 @@ def pca_weighted_kmeans(
     X: ArrayLike,
     *,
     n_clusters: int | None = None,
-    train_share: float = 0.5,
-    variance_kept: float = 0.95,
+    train_share: float = TRAIN_SHARE,
+    variance_kept: float = VARIANCE_KEPT,
     per_column: bool = False,
     max_iter: int = 300,
     seed: int = 0,
@@ -57,24 +59,14 @@ def pca_weighted_kmeans(
     check_count("max_iter", max_iter)
     if n_clusters is not None:
         check_n_clusters(X, n_clusters)
-    spans = np.ptp(X, axis=0 if per_column else None) * np.ones(X.shape[1])
-    spans[spans == 0] = 1
-    rows = sample_rows(len(X), math.ceil(train_share * len(X)), np.random.default_rng(seed))
-    least = n_clusters or 2
-    if count_distinct_rows(X[rows], enough=least) < least:
-        rows = np.arange(len(X))
-    components = _leading_components(X[rows] / spans, variance_kept, least)
-    loadings, shares = components.axes, components.variance_shares
-    weighted = Projection(components.origin * spans, loadings * np.sqrt(shares) / spans[:, None], shares)
+    training = learn(X, n_clusters, train_share, variance_kept, per_column, seed, part_of(progress, 0, 0.4))
+    weighted, loadings, shares = training.weighted, training.loadings, training.weighted.variance_shares
     Z = weighted.transform(X)
-    progress(0.1)
-
-    most = count_distinct_rows(X[rows], enough=n_clusters or max(2, math.isqrt(len(rows))))
-    starts = _starts(Z[rows], most, n_clusters is None, part_of(progress, 0.1, 0.4))
+    starts = Z[training.start_rows]
     fit = kmeans(Z, len(starts), init=starts, max_iter=max_iter, progress=part_of(progress, 0.4, 1))
     centers = cluster_means(X, fit.labels, fit.n_clusters)
     # Lloyd moves the centres along the kept components only, so the path is drawn back from where they end.
-    path, back = fit.center_history, (loadings / np.sqrt(shares)).T * spans
+    path, back = fit.center_history, (loadings / np.sqrt(shares)).T * training.spans
     return replace(
         fit,
         centers=centers,
@@ -85,8 +77,44 @@ def pca_weighted_kmeans(
     ).numbered_by_size()
 
 
-def _leading_components(train: Floats, variance_kept: float, n_distinct: int) -> Projection:
-    """The fewest components that reach `variance_kept`, or all if those leave too few rows distinct."""
+class Training(NamedTuple):
+    """What the paper's first two stages learn from the training rows."""
+
+    spans: Floats  # what each column is divided by
+    contributions: Floats  # of every component, kept or not
+    loadings: Floats  # (columns, kept components)
+    weighted: Projection  # from X to the weighted components
+    start_rows: Ints  # the initial centres, as rows of X
+
+
+def learn(
+    X: Floats,
+    n_clusters: int | None,
+    train_share: float = TRAIN_SHARE,
+    variance_kept: float = VARIANCE_KEPT,
+    per_column: bool = False,
+    seed: int = 0,
+    progress: Progress = no_progress,
+) -> Training:
+    """The stages before Lloyd's algorithm, for arguments that `pca_weighted_kmeans` would accept."""
+    spans = np.ptp(X, axis=0 if per_column else None) * np.ones(X.shape[1])
+    spans[spans == 0] = 1
+    rows = sample_rows(len(X), math.ceil(train_share * len(X)), np.random.default_rng(seed))
+    least = n_clusters or 2
+    if count_distinct_rows(X[rows], enough=least) < least:
+        rows = np.arange(len(X))
+    every, kept = _components(X[rows] / spans, variance_kept, least)
+    loadings, shares = kept.axes, kept.variance_shares
+    weighted = Projection(kept.origin * spans, loadings * np.sqrt(shares) / spans[:, None], shares)
+    progress(0.25)
+
+    most = count_distinct_rows(X[rows], enough=n_clusters or max(2, math.isqrt(len(rows))))
+    starts = _starts(weighted.transform(X[rows]), most, n_clusters is None, part_of(progress, 0.25, 1))
+    return Training(spans, every.variance_shares, loadings, weighted, rows[starts])
+
+
+def _components(train: Floats, variance_kept: float, n_distinct: int) -> tuple[Projection, Projection]:
+    """All components, and the fewest that reach `variance_kept` and leave enough rows distinct."""
     every = pca(train)
     shares = every.variance_shares if every.variance_shares.any() else np.ones(1)
     for goal in (variance_kept, 1):
@@ -94,10 +122,10 @@ def _leading_components(train: Floats, variance_kept: float, n_distinct: int) ->
         leading = Projection(every.origin, every.axes[:, :count], shares[:count])
         if count_distinct_rows(leading.transform(train), enough=n_distinct) == n_distinct:
             break
-    return leading
+    return every, leading
 
 
-def _starts(Z: Floats, most: int, adaptive: bool, progress: Progress) -> Floats:
+def _starts(Z: Floats, most: int, adaptive: bool, progress: Progress) -> list[int]:
     """Up to `most` far-flung rows. If `adaptive`, one is added only while the Davies-Bouldin index falls."""
     rows: list[int] = []
     lowest = math.inf
@@ -109,7 +137,7 @@ def _starts(Z: Floats, most: int, adaptive: bool, progress: Progress) -> Floats:
                 break
             lowest = index
         rows.append(row)
-    return Z[rows]
+    return rows
 
 
 def _farthest_first(Z: Floats) -> Iterator[tuple[int, Ints]]:

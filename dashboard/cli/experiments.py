@@ -1,6 +1,7 @@
 """`clusterlab experiments`: the papers' experiments, rerun."""
 
 import sys
+import textwrap
 from pathlib import Path
 
 import click
@@ -47,7 +48,7 @@ def experiments(presets: tuple[str, ...], seeds: int | None, csv: Path | None, p
     if page:
         words = ["clusterlab experiments", *presets, *([f"--seeds {seeds}"] if seeds else [])]
         with writing(page) as file:
-            file.write(manual.page(outcomes, " ".join([*words, "--page docs/experiments.md"])).encode())
+            file.write(manual.page(outcomes, " ".join(words)).encode())
 
 
 def _run(preset: Preset, n_seeds: int) -> Runs:
@@ -69,6 +70,9 @@ def _report(preset: Preset, n_seeds: int, runs: Runs) -> None:
             click.secho(f"    {form}: {verdict_of(checks)} ({tally(checks)})", bold=True)
             for check in checks:
                 click.echo(f"      {check.case}: {check.marked('passes,', 'fails,')}")
+    for title, about, tables in manual.measurements(preset, runs):
+        click.secho(f"\n  Measured: {title}", bold=True)
+        click.echo(textwrap.indent("\n\n".join([about, *tables]), "    "))
     click.echo()
     for line in (*(f"{form}: {text}" for form, text in preset.forms.items()), *preset.departures):
         click.echo(f"  {line}")

@@ -1,12 +1,13 @@
-"""Measurements laid out for showing: the same cells make a chart, a table on the page and one in the docs."""
+"""Measurements laid out for showing: the same cells make a chart, a table on the page and one in print."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import polars as pl
 
+from clusterlab.core.arrays import Flags, Floats
 from clusterlab.dashboard.experiments.runs import Runs, Spread
 from clusterlab.dashboard.wording import number
 
@@ -20,18 +21,40 @@ class Exhibit:
     figure: str  # what the cells hold
     places: str  # what they are laid out along
     cells: Callable[[Runs], Cells]
-    # Named places get dots, and places that are numbers get lines. Shares are drawn as a shaded grid.
-    look: Literal["dots", "lines", "log lines", "shares"] = "dots"
+    # Named places get dots, and places that are numbers get lines. Shares and scores get a shaded grid.
+    look: Literal["dots", "lines", "log lines", "shares", "scores"] = "dots"
+
+    @property
+    def is_grid(self) -> bool:
+        return self.look in ("shares", "scores")
 
     def table(self, runs: Runs) -> pl.DataFrame:
         cells = self.cells(runs)
         places = list(dict.fromkeys(place for series in cells.values() for place in series))
-        write = _as_share if self.look == "shares" else with_spread
+        write = {"shares": _as_share, "scores": _as_score}.get(self.look, with_spread)
         columns = {
             name: [write(series[place]) if place in series else "" for place in places]
             for name, series in cells.items()
         }
         return pl.DataFrame({self.places: places, **columns})
+
+
+class Scatter(NamedTuple):
+    title: str
+    axes: tuple[str, str]
+    points: Floats  # (rows, 2)
+    classes: Sequence[str]  # each row's
+    misplaced: Flags
+
+
+@dataclass(frozen=True)
+class Example:
+    """One fit laid open, where a mean over the seeds would make no sense. Its parts are made for a form."""
+
+    title: str
+    about: str
+    table: Callable[[str], pl.DataFrame]  # of text
+    scatters: Callable[[str], Sequence[Scatter]] = lambda form: ()
 
 
 def with_spread(spread: Spread) -> str:
@@ -47,6 +70,10 @@ def with_spread(spread: Spread) -> str:
 
 def _as_share(spread: Spread) -> str:
     return "–" if math.isnan(spread.mean) else f"{spread.mean:.0%}"
+
+
+def _as_score(spread: Spread) -> str:
+    return "–" if math.isnan(spread.mean) else f"{spread.mean:.3f}"
 
 
 def laid_out(runs: Runs, figure: str, series: str, places: str) -> Cells:

@@ -1,11 +1,11 @@
 """The gravitational search paper: how often each K and each column is chosen, and accuracy against rivals."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from clusterlab import core
-from clusterlab.core.arrays import Progress
+from clusterlab.core.arrays import Floats, Progress
 from clusterlab.core.methods.gravitational.optimizers import OptimizerName
 from clusterlab.dashboard.experiments.exhibits import Cells, Exhibit, by_table
 from clusterlab.dashboard.experiments.preset import (
@@ -16,6 +16,7 @@ from clusterlab.dashboard.experiments.preset import (
     Check,
     Claim,
     Preset,
+    ahead,
     check,
     finds_k,
     labelled,
@@ -62,16 +63,26 @@ def _measure(run: Run, progress: Progress) -> Figures:
     )
     weights = () if result.feature_weights is None else result.feature_weights
     chosen = {chosen_name(number): weight > 0 for number, weight in enumerate(weights, 1)}
-    return scored(result, table.classes) | chosen
+    smooth = _paper_laplacian(X) if run.method == SEARCH else {}
+    return scored(result, table.classes) | chosen | smooth
+
+
+def _paper_laplacian(X: Floats) -> dict[str, float]:
+    """The paper counts a higher score as better, so its score is taken to be the complement of ours."""
+    return {laplacian_name(number): 1 - score for number, score in enumerate(core.laplacian_scores(X), 1)}
 
 
 def chosen_name(column: int) -> str:
     return f"Column {column} chosen"
 
 
-def _column_shares(runs: Runs, table: str) -> dict[int, Spread]:
+def laplacian_name(column: int) -> str:
+    return f"Column {column} Laplacian score"
+
+
+def _by_column(runs: Runs, table: str, name: Callable[[int], str]) -> dict[int, Spread]:
     own = runs.where(table=table, method=SEARCH)
-    return {number: own.spread(chosen_name(number)) for number, _ in enumerate(labelled(table).columns, 1)}
+    return {number: own.spread(name(number)) for number, _ in enumerate(labelled(table).columns, 1)}
 
 
 def _listed(columns: list[int]) -> str:
@@ -85,10 +96,17 @@ def _finds_k(runs: Runs) -> list[Check]:
 def _finds_columns(runs: Runs) -> list[Check]:
     checks = []
     for table, wanted in PAPER_COLUMNS.items():
-        shares = _column_shares(runs, table)
+        shares = _by_column(runs, table, chosen_name)
         usual = [number for number, share in shares.items() if share.mean > 0.5]
         checks.append(check(f"{table}: {_listed(wanted)}", usual == wanted, _listed(usual), shares[1].mean))
     return checks
+
+
+def _petals_score_higher(runs: Runs) -> list[Check]:
+    scores = {number: own.mean for number, own in _by_column(runs, "Iris", laplacian_name).items()}
+    named = PAPER_COLUMNS["Iris"]
+    best_other = max(score for number, score in scores.items() if number not in named)
+    return [ahead(f"Column {number}", scores[number], best_other) for number in named]
 
 
 def _beats_searches(runs: Runs) -> list[Check]:
@@ -112,10 +130,20 @@ def _k_shares(runs: Runs) -> Cells:
     }
 
 
-def _all_column_shares(runs: Runs) -> Cells:
+def _accuracy_by_k(runs: Runs) -> Cells:
+    searches = runs.where(method=SEARCH)
+    every_k = sorted(set(searches.values("Clusters")))
     return {
-        table: {str(number): share for number, share in _column_shares(runs, table).items()}
-        for table in TABLES
+        table: {
+            f"{k:g}": searches.where(table=table).having("Clusters", k).spread("Accuracy") for k in every_k
+        }
+        for table in searches.each("table")
+    }
+
+
+def _every_column(runs: Runs, name: Callable[[int], str]) -> Cells:
+    return {
+        table: {str(number): own for number, own in _by_column(runs, table, name).items()} for table in TABLES
     }
 
 
@@ -142,6 +170,12 @@ PRESET = Preset(
             "A table passes if the columns chosen in more than half of the runs are exactly those that the "
             "paper reports, counted from 1.",
             _finds_columns,
+        ),
+        Claim(
+            "Columns 3 and 4 of Iris also have the higher Laplacian scores.",
+            f"A column passes if its score is above those of columns 1 and 2 {AHEAD}. The score depends on "
+            "the table alone, and not on the search.",
+            _petals_score_higher,
         ),
         Claim(
             "It is more accurate than k-means on all eight tables.",
@@ -172,12 +206,29 @@ PRESET = Preset(
             "shares",
         ),
         Exhibit(
+            "Accuracy for each K",
+            "The mean accuracy of the runs that ended with each K. It is blank where none did.",
+            "Accuracy",
+            "K",
+            _accuracy_by_k,
+            "scores",
+        ),
+        Exhibit(
             "How often each column",
             "The share of the runs that chose each column, counted from 1 in the file's order.",
             "Share of runs",
             "Column",
-            _all_column_shares,
+            partial(_every_column, name=chosen_name),
             "shares",
+        ),
+        Exhibit(
+            "Laplacian scores",
+            "How well neighbouring rows agree on each column, whatever the search chose. Higher is better, "
+            "as in the paper: this is 1 minus the score that Clusterlab shows elsewhere.",
+            "Laplacian score",
+            "Column",
+            partial(_every_column, name=laplacian_name),
+            "scores",
         ),
     ),
     departures=(
@@ -185,6 +236,10 @@ PRESET = Preset(
         "are not the cited authors' programs, and they get 100 iterations where the paper gave them 500.",
         "Our Vowel is Deterding's (11 English vowels), where the paper most likely used the six Telugu "
         "vowels. We take its Cancer to be the Wisconsin table of nine ratings, and its CMC is Contraceptive.",
+        "The paper does not define its score LS, and counts a higher one as better. We take it to be 1 minus "
+        "the usual Laplacian score, over each row's 5 nearest neighbours.",
+        "The paper multiplies the fitness by Kmax - K (its equation 20). Where Kmax is 2 we use 1, as every "
+        "fitness would be 0. None of these tables is small enough for that.",
         "The paper averages 20 runs. A few seeds give only rough frequencies, so raise them before quoting "
         "one.",
     ),

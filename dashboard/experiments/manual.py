@@ -1,4 +1,4 @@
-"""The docs page: each preset's claims beside what was measured, in Markdown."""
+"""The full write-up: each preset's claims beside all that was measured, in Markdown."""
 
 import os
 import platform
@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from clusterlab.dashboard.experiments import PRESETS
 from clusterlab.dashboard.experiments.preset import (
     FORMS,
     HOW_JUDGED,
@@ -22,21 +21,12 @@ from clusterlab.dashboard.experiments.preset import (
 from clusterlab.dashboard.experiments.runs import Runs
 from clusterlab.dashboard.wording import counted
 
-INTRODUCTION = f"""\
+INTRODUCTION = """\
 # Experiments
 
 Each preset reruns one paper's experiments on the bundled tables, in two forms: **as published**, as far as
 the method can be rebuilt from the paper's prose, and **by default**, as Clusterlab runs it. The papers'
-formulas and tables were missing from the copies at hand, so only claims that the prose makes are tested.
-
-    clusterlab experiments [PRESET...] [--seeds N] [--csv FILE] [--page FILE]
-
-The presets are {", ".join(f"`{key}`" for key in PRESETS)}; with none named, all run. `--csv` writes
-every run, and `--page` writes this page.
-
-The dashboard's Experiments page runs the same presets, with charts. Under **Your own** it also runs any
-methods on the bundled tables or on the open one, over several seeds, and gives the summary and every run as
-CSV. A stopped experiment continues where it was left. Results last until another file is opened."""
+formulas and tables were missing from the copies at hand, so only claims that the prose makes are tested."""
 
 
 class Outcome(NamedTuple):
@@ -54,7 +44,7 @@ def page(outcomes: Sequence[Outcome], command: str) -> str:
         INTRODUCTION,
         "## Verdicts",
         _wrapped(f"{HOW_JUDGED} A ± is the standard deviation over the seeds."),
-        f"Generated, so do not edit: `{command}`,\non {machine}.",
+        f"Written by `{command}`,\non {machine}.",
         _table(
             pl.concat(
                 verdicts(preset, runs).insert_column(0, pl.lit(preset.title).alias("Preset"))
@@ -81,12 +71,27 @@ def _section(preset: Preset, n_seeds: int, runs: Runs) -> Iterator[str]:
         yield _wrapped(claim.rule)
         verdict = ["**Verdict**", *(f"**{verdict_of(own)}**" for own in checks.values())]
         yield f"{_table(side_by_side(checks))}\n{_line(verdict)}"
+    for title, about, tables in measurements(preset, runs):
+        yield f"### Measured: {title}"
+        yield _wrapped(about)
+        yield from tables
+
+
+def measurements(preset: Preset, runs: Runs) -> Iterator[tuple[str, str, list[str]]]:
+    """Each exhibit's title, what it shows, and a table for each form."""
     for exhibit in preset.exhibits:
-        yield f"### Measured: {exhibit.title}"
-        yield _wrapped(f"{exhibit.figure}. " * (exhibit.figure != exhibit.title) + exhibit.about)
-        for form in FORMS:
-            table = exhibit.table(runs.where(form=form))
-            yield _table(table.rename({exhibit.places: f"{form}: {exhibit.places}"}))
+        about = f"{exhibit.figure}. " * (exhibit.figure != exhibit.title) + exhibit.about
+        yield exhibit.title, about, [_of_form(form, exhibit.table(runs.where(form=form))) for form in FORMS]
+    for example in preset.examples:
+        yield example.title, example.about, [_of_form(form, example.table(form)) for form in FORMS]
+
+
+def _of_form(form: str, frame: pl.DataFrame) -> str:
+    """Padded, so that it reads in a terminal too."""
+    rows = [(f"{form}: {frame.columns[0]}", *frame.columns[1:]), *frame.rows()]
+    widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, tuple("-" * width for width in widths))
+    return "\n".join(_line(list(map(str.ljust, row, widths))) for row in rows)
 
 
 def _wrapped(text: str, indent: str = "") -> str:

@@ -13,7 +13,7 @@ from clusterlab import core
 from clusterlab.core.arrays import Floats, Ints, Progress
 from clusterlab.dashboard.analysis.samples import SAMPLES
 from clusterlab.dashboard.analysis.scores import AGAINST_CLASSES
-from clusterlab.dashboard.experiments.exhibits import Exhibit
+from clusterlab.dashboard.experiments.exhibits import Example, Exhibit
 from clusterlab.dashboard.experiments.runs import Job, Runs
 from clusterlab.dashboard.wording import counted
 
@@ -117,6 +117,7 @@ class Preset:
     claims: tuple[Claim, ...]
     exhibits: tuple[Exhibit, ...]
     departures: tuple[str, ...]  # from the paper's own experiments
+    examples: tuple[Example, ...] = ()
 
     def jobs(self, n_seeds: int) -> list[Job]:
         return [job for seed in range(n_seeds) for form in FORMS for job in self.plan(form, seed)]
@@ -149,6 +150,7 @@ class Labelled:
     raw: Floats
     columns: tuple[str, ...]
     classes: Ints
+    class_names: tuple[str, ...]
 
     @property
     def n_classes(self) -> int:
@@ -163,8 +165,8 @@ class Labelled:
 def labelled(title: str) -> Labelled:
     frame = pl.read_csv(BUNDLED[title].read(), infer_schema_length=None)
     numbers = frame[:, :-1].cast(pl.Float64).select(pl.all().fill_null(pl.all().median()))
-    classes = np.unique(frame[:, -1].to_numpy(), return_inverse=True)[1]
-    return Labelled(numbers.to_numpy(order="c"), tuple(numbers.columns), classes)
+    names, classes = np.unique(frame[:, -1].to_numpy(), return_inverse=True)
+    return Labelled(numbers.to_numpy(order="c"), tuple(numbers.columns), classes, tuple(map(str, names)))
 
 
 def rival_kmeans(X: Floats, n_clusters: int, form: str, seed: int, progress: Progress) -> core.Clustering:

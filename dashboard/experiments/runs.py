@@ -49,6 +49,9 @@ class Runs:
     def where(self, **wanted: object) -> "Runs":
         return Runs(tuple(run for run in self.all if _fields(run, wanted) == wanted))
 
+    def having(self, figure: str, value: float) -> "Runs":
+        return Runs(tuple(run for run in self.all if run.figures.get(figure) == value))
+
     def each(self, name: str) -> list[Any]:
         """The values that a field of `Run` takes, in order of first appearance."""
         return list(dict.fromkeys(getattr(run, name) for run in self.all))

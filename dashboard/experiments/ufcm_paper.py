@@ -60,7 +60,8 @@ def _options(run: Run) -> dict[str, Any]:
     if run.form == DEFAULT:
         return {"seed": run.seed}
     fuzzy = {} if run.method == UK_MEANS else {"m": 2.0, "accelerate": False}
-    return {"seed": run.seed, "init": "random", **fuzzy}
+    centers = {"published": True} if run.method == UFCM else {}
+    return {"seed": run.seed, "init": "random", **fuzzy, **centers}
 
 
 def _quality(run: Run, progress: Progress) -> Figures:
@@ -159,11 +160,11 @@ PRESET = Preset(
     paper="Xiao, He, Wan and Li (2015), on clustering spatial uncertain data with fuzzy c-means.",
     forms={
         PUBLISHED: "UK-means, UFCM and I-UFCM take plain steps from random rows with m = 2, on the raw "
-        "columns, told the true number of classes. When timed, UK-means and UFCM sum over every sample in "
-        "every iteration.",
+        "columns, told the true number of classes. UFCM's centres are uncertain objects. When timed, "
+        "UK-means and UFCM sum over every sample in every iteration.",
         DEFAULT: "The same three at Clusterlab's defaults, on z-scored columns, told the true number of "
-        "classes. UK-means and UFCM use the closed form of the expected distance, which gives the same "
-        "answer.",
+        "classes. UFCM's centres are points. UK-means and UFCM use the closed form of the expected distance, "
+        "which gives the same answer.",
     },
     n_seeds=50,
     plan=plan,
@@ -217,6 +218,9 @@ PRESET = Preset(
         _timing("Iterations", OBJECTS, "Iterations", "The iterations behind the times. A fit stops at 300."),
     ),
     departures=(
+        "The formula for UFCM's uncertain centres is missing from our copy. We take a centre to be the "
+        "weighted mean of independent objects, and keep its centroid and spread. So a timed UFCM sums over "
+        "an object's samples, and not over pairs of its samples and a centre's.",
         f"The paper's prose gives no size for the uncertainty. Each row becomes {SAMPLES_PER_ROW} samples in "
         f"a box around it, with a standard deviation of {ERROR} times its column's.",
         "The paper prints Q as the distance within clusters less that between them, yet counts higher as "

@@ -9,6 +9,7 @@ import numpy as np
 from clusterlab import core
 from clusterlab.core.arrays import Progress, sample_rows
 from clusterlab.core.methods.guided import keep_share
+from clusterlab.dashboard.experiments import weighted_iris as iris
 from clusterlab.dashboard.experiments.exhibits import Cells, Exhibit, by_table, laid_out
 from clusterlab.dashboard.experiments.preset import (
     AHEAD,
@@ -27,20 +28,21 @@ from clusterlab.dashboard.experiments.preset import (
     scored,
 )
 from clusterlab.dashboard.experiments.runs import TOLD_K, TOLD_LABELS, TOLD_NOTHING, Figures, Job, Run, Runs
+from clusterlab.dashboard.experiments.weighted_iris import IRIS_WEIGHTS, LABEL_SHARE
 
 WEIGHTED = "Weighted k-means"
 CONTINUOUS = ("Iris", "Wine", "Glass", "Breast cancer (diagnostic)", "Vowel")
 DISCRETE = ("Balance", "Breast cancer (Wisconsin)", "Haberman", "Contraceptive")
 TABLES = (*CONTINUOUS, *DISCRETE)
-LABEL_SHARE = 0.1
 TRAINING = "Training share (%)"
 PERCENTS = (5, 10, 30, 50, 70, 90)
 K_ERROR = "Error of K"
-IRIS_WEIGHTS = ("Sepal length", "Sepal width", "Petal length", "Petal width")
 
 
 def plan(form: str, seed: int) -> Iterator[Job]:
     told = TOLD_NOTHING if form == PUBLISHED else TOLD_LABELS
+    walk = Run("Iris", WEIGHTED, seed, form, TOLD_K if form == PUBLISHED else TOLD_LABELS, iris.STAGES)
+    yield Job(walk, partial(iris.measure, walk))
     for table in TABLES:
         for run in (Run(table, WEIGHTED, seed, form, told), Run(table, KMEANS, seed, form, TOLD_K)):
             yield Job(run, partial(_accuracy, run))
@@ -126,6 +128,7 @@ PRESET = Preset(
             "against the higher sepal weight.",
             _petals_matter,
         ),
+        *iris.CLAIMS,
         Claim(
             "It is more accurate than k-means on continuous tables.",
             f"A table passes if its mean accuracy is above that of k-means {AHEAD}.",
@@ -168,10 +171,16 @@ PRESET = Preset(
             "Column",
             lambda runs: {WEIGHTED: {name: runs.spread(name) for name in IRIS_WEIGHTS}},
         ),
+        iris.CONTRIBUTIONS,
     ),
+    examples=iris.EXAMPLES,
     departures=(
         "The paper used eight continuous and eight discrete tables. Its prose names only Iris and Wine, so "
         "the others are our choice. Our Vowel is Deterding's.",
+        "The paper speaks of keeping one column of Iris, petal length. We keep principal components, as its "
+        "method says, and petal length is the largest part of the first.",
+        "Its walk through Iris has three centres, so there we ask for three. It does not name the two "
+        "columns of its picture before weighting. We draw the sepals, which fit its description.",
         "Of its five rivals only k-means is run, so its claims about the other four are not tested.",
     ),
 )

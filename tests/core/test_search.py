@@ -189,3 +189,12 @@ def test_nothing_to_split_gives_one_cluster(published):
 def test_bad_options_are_refused(options):
     with pytest.raises(InputError):
         search_clusters(IRIS, **options)
+
+
+@pytest.mark.parametrize(("most", "factor"), [(2, 1), (3, 1), (4, 2), (7, 5)])
+def test_equation_20_is_exact_unless_it_would_zero_every_fitness(most, factor):
+    X = np.array([[-6.1], [-5.0], [-3.9], [3.9], [5.0], [6.1]])
+    problem, agent = PenalizedIIndex(X, most), np.zeros(2 * most + 1)
+    problem.encoding.write_centers(agent, np.resize([-5.0, 5.0], (most, 1)))
+    fitness = problem._fitness(agent, np.arange(most) < 2, np.array([True]))
+    assert fitness == pytest.approx(i_index(X, np.arange(6) // 3) * factor)

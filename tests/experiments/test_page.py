@@ -6,7 +6,7 @@ from streamlit.testing.v1 import AppTest
 from clusterlab.dashboard.analysis.samples import SAMPLES
 from clusterlab.dashboard.cli import APP
 from clusterlab.dashboard.experiments import PRESETS
-from clusterlab.dashboard.experiments.preset import Preset
+from clusterlab.dashboard.experiments.preset import FORMS, Preset
 from clusterlab.dashboard.ui.state import Tab
 from clusterlab.dashboard.ui.work import Session, Work
 
@@ -47,6 +47,10 @@ def test_a_preset_shows_its_claims_first_and_then_every_chart(preset, monkeypatc
         app.session_state[f"exhibits-{preset.key}"] = exhibit.title
         assert n_charts(app.run()) == 2
         assert any(exhibit.about in caption.value for caption in app.caption)
+    for example in preset.examples:
+        app.session_state[f"exhibits-{preset.key}"] = example.title
+        assert n_charts(app.run()) == sum(len(example.scatters(form)) for form in FORMS)
+        assert len(app.dataframe) == len(FORMS)
 
 
 def test_results_are_shown_only_under_the_preparation_that_made_them():

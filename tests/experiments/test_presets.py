@@ -101,6 +101,10 @@ def test_timed_methods_share_a_start_and_only_published_rivals_sum_samples(monke
         (run.form, run.method) for run, call in zip(runs.all, calls, strict=True) if call.get("by_sample")
     ]
     assert summing == [(PUBLISHED, "UK-means"), (PUBLISHED, "UFCM")]
+    uncertain = [
+        (run.form, run.method) for run, call in zip(runs.all, calls, strict=True) if "published" in call
+    ]
+    assert uncertain == [(PUBLISHED, "UFCM")]
     assert all(np.array_equal(call["init"], calls[0]["init"]) for call in calls)
 
 
@@ -115,6 +119,9 @@ def test_the_command_writes_every_run_and_the_page(tmp_path):
     assert f"against {accuracy:.3f}" in text
     assert f"against {accuracy:.3f}" in result.output
     assert "clusterlab experiments weighted rough-fuzzy --seeds 1" in text
+    for exhibit in (*PRESETS["weighted"].exhibits, *PRESETS["weighted"].examples):
+        assert f"Measured: {exhibit.title}" in text
+        assert f"Measured: {exhibit.title}" in result.output
     assert str(tmp_path) not in text
 
 

@@ -9,6 +9,7 @@ from clusterlab.dashboard.experiments import (
     gravitational_paper,
     rough_fuzzy_paper,
     ufcm_paper,
+    weighted_iris,
     weighted_paper,
 )
 from clusterlab.dashboard.experiments.preset import (
@@ -34,12 +35,15 @@ def weighted_figures(run, true):
     weights = (0.1, 0.1, 0.5, 0.3) if true else (0.5, 0.3, 0.1, 0.1)
     figures = {"Accuracy": 0.9 if (run.method == KMEANS) != true else 0.6}
     figures |= {"Clusters": labelled(run.table).n_classes + error, weighted_paper.K_ERROR: error}
+    figures |= {weighted_iris.cumulative_name(rank): 0.98 if true else 0.9 for rank in (1, 2)}
+    figures |= {weighted_iris.START_CLASSES: 2 + true, weighted_iris.BEFORE: 0.5, weighted_iris.AFTER: true}
     return figures | dict(zip(weighted_paper.IRIS_WEIGHTS, weights, strict=True))
 
 
 def gravitational_figures(run, true):
     columns = gravitational_paper.PAPER_COLUMNS.get(run.table, [])
     chosen = {gravitational_paper.chosen_name(j): (j in columns) == true for j in range(1, 14)}
+    chosen |= {gravitational_paper.laplacian_name(j): (j in columns) == true for j in range(1, 14)}
     accuracy = 0.9 if (run.method == gravitational_paper.SEARCH) == true else 0.6
     k = gravitational_paper.PAPER_K.get(run.table, [4])[-1] + (not true)
     return {"Accuracy": accuracy, "Clusters": k, **chosen}
@@ -93,7 +97,7 @@ def test_runs_that_all_failed_give_no_verdict(key):
 
 def test_a_claim_that_fails_on_one_table_partly_holds():
     table = judged("weighted", lambda run: weighted_figures(run, run.table != "Wine"))
-    assert table[PUBLISHED].to_list() == [HOLDS, PARTLY, HOLDS, PARTLY, PARTLY]
+    assert table[PUBLISHED].to_list() == [*[HOLDS] * 4, PARTLY, HOLDS, PARTLY, PARTLY]
 
 
 @pytest.mark.parametrize(("lost", "verdict"), [(["Wine", "Iris"], HOLDS), (["Wine", "Iris", "Heart"], FAILS)])

@@ -192,7 +192,9 @@ class PenalizedIIndex(Problem):
         # Without a floor, centres on the two values of a flag would score infinity.
         within = max(np.sqrt(squares).mean(), np.sqrt(self.rounding @ columns_on))
         index = (as_one / within / k) ** 2 * squared_distances(centers, centers).max()
-        return float(index * max(self.encoding.n_centers - k, 1) * ((d - a) / (d - 1) if d > 1 else 1))
+        # The paper's equation 20. With Kmax = 2 every agent has K = 2, and it would make every fitness 0.
+        spare = self.encoding.n_centers - k if self.encoding.n_centers > LEAST_CENTERS else 1
+        return float(index * spare * ((d - a) / (d - 1) if d > 1 else 1))
 
     def _assign(self, agent: Floats, centers_on: Flags, columns_on: Flags) -> tuple[Ints, Floats]:
         """Labels and squared distances. If a cluster is empty, the agent's centres are first moved in."""

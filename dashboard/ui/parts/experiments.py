@@ -14,10 +14,10 @@ from clusterlab.dashboard.analysis.methods import METHODS
 from clusterlab.dashboard.analysis.recipe import Recipe, fingerprint
 from clusterlab.dashboard.analysis.samples import SAMPLES
 from clusterlab.dashboard.analysis.workspace import matrix_key
-from clusterlab.dashboard.charts import spreads
+from clusterlab.dashboard.charts import exhibits, spreads
 from clusterlab.dashboard.errors import TooSlowError
 from clusterlab.dashboard.experiments import PRESETS, grid
-from clusterlab.dashboard.experiments.exhibits import Cells, Exhibit
+from clusterlab.dashboard.experiments.exhibits import Cells, Example, Exhibit
 from clusterlab.dashboard.experiments.preset import (
     BUNDLED,
     FORMS,
@@ -171,14 +171,14 @@ def _badge(verdict: Verdict) -> str:
 
 def measurements(preset: Preset, runs: Runs) -> None:
     st.subheader("The measurements", anchor=False)
-    show.tabs(
-        f"exhibits-{preset.key}", {own.title: partial(_both_forms, own, runs) for own in preset.exhibits}
-    )
+    tabs = {own.title: partial(_both_forms, own, runs) for own in preset.exhibits}
+    tabs |= {own.title: partial(_example, own) for own in preset.examples}
+    show.tabs(f"exhibits-{preset.key}", tabs)
     downloads(runs, preset.key)
 
 
 def _both_forms(exhibit: Exhibit, runs: Runs) -> None:
-    whiskers = " Whiskers reach one standard deviation over the seeds." * (exhibit.look != "shares")
+    whiskers = " Whiskers reach one standard deviation over the seeds." * (not exhibit.is_grid)
     st.caption(exhibit.about + whiskers)
     panels = {form: exhibit.cells(runs.where(form=form)) for form in FORMS}
     limits = spreads.span(list(panels.values()), log=exhibit.look == "log lines")
@@ -191,11 +191,26 @@ def _both_forms(exhibit: Exhibit, runs: Runs) -> None:
                 show.table(exhibit.table(runs.where(form=form)), height="content")
 
 
+def _example(example: Example) -> None:
+    st.caption(example.about)
+    for form in FORMS:
+        st.markdown(f"**{form}**")
+        if scatters := example.scatters(form):
+            for column, own in zip(st.columns(len(scatters), gap="medium"), scatters, strict=True):
+                with column:
+                    st.caption(own.title)
+                    chart = exhibits.classes(own.points, own.classes, own.misplaced, own.axes)
+                    show.chart(chart, f"{own.title}, {form.lower()}")
+        show.table(example.table(form), height="content")
+
+
 def _figure(exhibit: Exhibit, cells: Cells, limits: list[float] | None = None) -> go.Figure:
     if exhibit.look == "dots":
         return spreads.dots(cells, x=exhibit.figure, limits=limits)
     if exhibit.look == "shares":
         return spreads.shares(cells, y=exhibit.places)
+    if exhibit.look == "scores":
+        return exhibits.scores(cells, y=exhibit.places)
     return spreads.lines(
         cells, x=exhibit.places, y=exhibit.figure, limits=limits, log=exhibit.look == "log lines"
     )
@@ -268,11 +283,11 @@ def _choose_grid(yours: list[str]) -> tuple[list[str], list[str], bool]:
 
 
 def _own_results(runs: Runs) -> None:
-    if exhibits := grid.grid_exhibits(runs):
+    if scores := grid.grid_exhibits(runs):
         name = _lasting(
-            st.selectbox, "Score", next(iter(exhibits)), options=list(exhibits), key="grid-score", width=260
+            st.selectbox, "Score", next(iter(scores)), options=list(scores), key="grid-score", width=260
         )
-        exhibit = exhibits[name]
+        exhibit = scores[name]
         st.caption(f"{exhibit.about} Shown are the mean and the standard deviation over the seeds.")
         show.chart(_figure(exhibit, exhibit.cells(runs)), f"{name} of each method on each table")
         show.table(exhibit.table(runs), height="content")
