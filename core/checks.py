@@ -34,8 +34,10 @@ def check_matrix(X: ArrayLike, *, n_columns: int | None = None) -> Floats:
     # One product finds missing values, infinities and values whose squares overflow.
     flat = matrix.ravel(order="K")
     with np.errstate(over="ignore", invalid="ignore"):
-        if not np.isfinite(flat @ flat):
+        if not np.isfinite(squares := flat @ flat):
             raise InputError("X holds a missing value, an infinity or a value too large to square")
+    if squares < 1e-280 and n_columns is None and flat.any():
+        raise InputError("the values of X are too small to square")
     return matrix
 
 

@@ -18,7 +18,7 @@ from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.columns.interpret import check_forms, read_table
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.export import cluster_numbers, to_csv
-from clusterlab.dashboard.files import read_bytes, writing
+from clusterlab.dashboard.files import read_bytes, refuse_replacing_analysis, writing
 from clusterlab.dashboard.preprocessing.pipeline import apply_preparation, prepare
 from clusterlab.dashboard.preprocessing.preparation import Preparation
 from clusterlab.dashboard.preprocessing.roles import with_features
@@ -269,7 +269,9 @@ def cluster_file(
         analysis.rename(number - 1, name)
     table = analysis.export()
     if out is not None:
-        Path(out).write_bytes(to_csv(table, analysis.table.options))
+        refuse_replacing_analysis(Path(out))
+        with writing(Path(out)) as file:
+            file.write(to_csv(table, analysis.table.options))
     return table
 
 

@@ -2,12 +2,16 @@
 
 import os
 import re
+import time
+from contextvars import ContextVar
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
-from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.errors import TooSlowError, UserError
 
 MEGABYTE = 1_000_000
+LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
+click_started: ContextVar[float | None] = ContextVar("click_started", default=None)
 LEAST_ROWS = 5  # behind any figure or category in a copy without data
 
 
@@ -56,8 +60,17 @@ def _switch(variable: str) -> bool:
 
 def listen_on(address: str) -> None:
     """A server that other computers can reach is a hosted one, unless CLUSTERLAB_HOSTED says otherwise."""
-    if not re.fullmatch(r"localhost|::1|127(\.\d+){3}", address):
+    if not _is_loopback(address):
         os.environ.setdefault("CLUSTERLAB_HOSTED", "1")
+
+
+def _is_loopback(address: str) -> bool:
+    return bool(re.fullmatch(r"localhost|::1|127(\.\d+){3}", address))
+
+
+def is_personal(address: str) -> bool:
+    """Such a server answers only to local names, or another site could reach it by DNS rebinding."""
+    return address in LOCAL_HOSTS and not is_hosted() and "STREAMLIT_SERVER_ALLOWED_HOSTS" not in os.environ
 
 
 def variable_for(limit: str) -> str:
@@ -74,12 +87,29 @@ def current_limits() -> Limits:
     return limits
 
 
+def check_time() -> None:
+    """Long loops call it. Only a click has a limit, and not a program or the command."""
+    started, most = click_started.get(), current_limits().max_seconds
+    if started is not None and time.monotonic() - started > most:
+        raise TooSlowError(
+            f"This took longer than the {most} seconds allowed for one click "
+            f"({variable_for('max_seconds')}). Use fewer rows, columns or runs."
+        )
+
+
 def check_bytes(n_bytes: int) -> None:
     _check("max_megabytes", n_bytes / MEGABYTE, "The file is larger than {} MB")
 
 
 def check_unpacked(n_bytes: int) -> None:
     _check("max_unpacked_megabytes", n_bytes / MEGABYTE, "Unpacked, the file is larger than {} MB")
+
+
+def check_matrix_size(n_rows: int, n_columns: int) -> None:
+    complaint = (
+        f"With a column for each category, the features have {n_columns:,} columns and more than {{}} cells"
+    )
+    _check("max_cells", n_rows * n_columns, complaint)
 
 
 def check_shape(n_rows: int, n_columns: int, subject: str = "The table") -> None:

@@ -45,7 +45,7 @@ __all__ = [
 ]
 
 SAMPLE_ROWS = 8000
-ASSIGNED_AT_ONCE = 100_000
+CELLS_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -245,7 +245,7 @@ def _labelled(X: Floats, ladder: Ladder, n_clusters: int | None) -> tuple[Choice
 
 def _assign(X: Floats, choice: Choice, progress: Progress) -> Ints:
     rule, labels = choice.method.view.rule(choice.rule), np.empty(len(X), np.intp)
-    for rows in runs(len(X), ASSIGNED_AT_ONCE):
+    for rows in runs(len(X), CELLS_AT_ONCE // X.shape[1] + 1):
         labels[rows] = rule.assign(X[rows])
         progress(min(rows.stop / len(X), 1))
     return labels

@@ -30,7 +30,10 @@ class Traits:
         X = fitter.X
         self.blocks = [np.unique(own.columns) for own in fitter.variables]
         self.blocks += [np.array([column]) for column in fitter.blank.numbers]
-        scores = [_scores(own, X, fitter.layouts[0]) for own in fitter.variables]
+        standardised = (X - X.mean(axis=0)) / (X.std(axis=0) + 1e-300)
+        some = slice(None, None, X.shape[1] // 200 + 1)  # so many columns are enough to order a category
+        others = np.arange(X.shape[1])[some], np.ascontiguousarray(standardised[:, some])
+        scores = [_scores(own, X, *others) for own in fitter.variables]
         self.scores = np.column_stack([*scores, X[:, fitter.blank.numbers]])
         self.order = self.scores.argsort(axis=0)
 
@@ -72,13 +75,13 @@ class Traits:
         return any(unsure.sum() <= share * drawn.mean() and score >= least for share, least in BARS)
 
 
-def _scores(variable: Variable, X: Floats, standardised: Floats) -> Floats:
+def _scores(variable: Variable, X: Floats, columns: Ints, standardised: Floats) -> Floats:
     """A category's levels get the scores that the other columns predict best (optimal scaling)."""
     if variable.is_ordered:
         return X[:, variable.columns[0]]
     codes = np.unique(variable.codes(X), return_inverse=True)[1]
     roots = np.sqrt(np.bincount(codes))
-    means = cluster_means(np.delete(standardised, variable.columns, axis=1), codes, len(roots))
+    means = cluster_means(standardised, codes, len(roots)) * ~np.isin(columns, variable.columns)
     scores: Floats = np.linalg.svd(means * roots[:, None], full_matrices=False).U[:, 0] / roots
     return scores[codes]
 

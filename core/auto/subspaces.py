@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Ints
 from ..discrete import Variable
+from ..distances import runs
 from ..projection import main_axes
 from ..rules import Projected, Rule
 from .dips import SURE_DEPTH, deepest_dips, histogram
@@ -82,14 +83,18 @@ def is_related(values: Floats, variables: Sequence[Variable]) -> Flags:
     angles = np.empty((n_columns, n_rows), np.float32)
     np.put_along_axis(angles, values.T.argsort(axis=1), np.pi * (np.arange(n_rows) + 0.5) / n_rows, axis=1)
     waves = np.concatenate([np.cos(order * angles) for order in range(1, n_waves + 1)])
-    products = np.square(waves @ waves.T).reshape(n_waves, n_columns, n_waves, n_columns)
-    chi_squares = products.sum(axis=(0, 2)) * 4 / n_rows
-    np.fill_diagonal(chi_squares, 0)
+    owners, largest = np.arange(n_columns), np.empty(n_columns)
     for variable in variables:  # the levels of one category exclude each other, which tells nothing
-        chi_squares[np.ix_(variable.columns, variable.columns)] = 0
+        owners[variable.columns] = variable.columns[0]
+    for some in runs(n_columns, 1_000_000 // n_columns + 1):
+        products = waves.reshape(n_waves, n_columns, n_rows)[:, some].reshape(-1, n_rows) @ waves.T
+        products = np.square(products, out=products).reshape(n_waves, -1, n_waves, n_columns)
+        chi_squares = products.sum(axis=(0, 2)) if n_waves > 1 else products[0, :, 0]
+        chi_squares[owners[some, None] == owners] = 0
+        largest[some] = chi_squares.max(axis=1) * 4 / n_rows
     # Laurent and Massart's bound: a pair passes by chance less often than exp(-rarity).
     rarity = 2 * np.log(n_columns)
-    related: Flags = chi_squares.max(axis=1) > n_waves**2 + 2 * n_waves * np.sqrt(rarity) + 2 * rarity
+    related: Flags = largest > n_waves**2 + 2 * n_waves * np.sqrt(rarity) + 2 * rarity
     for variable in variables:
         related[variable.columns] = related[variable.columns].any()
     return related

@@ -12,12 +12,14 @@ from ..arrays import Flags, Floats, Ints, Progress, cluster_means, no_progress, 
 from ..checks import check_flags, check_matrix, check_n_clusters, check_stopping, count_distinct_rows
 from ..discrete import Variable, find_variables
 from ..distances import runs
+from ..projection import main_axes
 from ..result import Clustering, remembers_columns
 from ..rules import Rule
 from .kmeans import kmeans
 
 MOST_CLASSES = 12
 FIT_ROWS, SEARCH_ROWS = 20_000, 2000
+MOST_AXES = 30
 PATIENCE = 2  # the count is settled once this many more classes have not lowered the BIC
 PRIOR_ROWS = 2.0  # average rows that are added to every class, so that no level is impossible in it
 
@@ -44,7 +46,12 @@ class LatentClasses(Rule):
         return np.column_stack([marks, scaled, scaled**2, np.ones(len(X))])
 
     def _logs(self, X: Floats) -> Floats:
-        return np.concatenate([self.terms(X[rows]) @ self.coefficients for rows in runs(len(X), FIT_ROWS)])
+        return np.concatenate(
+            [
+                self.terms(X[rows]) @ self.coefficients
+                for rows in runs(len(X), 1 + 500_000 // len(self.coefficients))
+            ]
+        )
 
     def assign(self, X: Floats) -> Ints:
         return np.asarray(self._logs(X).argmax(axis=1))
@@ -118,6 +125,8 @@ class Fitter:
     @cached_property
     def layouts(self) -> tuple[Floats, Floats]:
         scaled = (self.X - self.X.mean(axis=0)) / np.where(self.X.std(axis=0) > 0, self.X.std(axis=0), 1)
+        if scaled.shape[1] > 4 * MOST_AXES:
+            scaled = scaled @ main_axes(scaled, MOST_AXES)
         left, spreads, _ = np.linalg.svd(scaled, full_matrices=False)
         return scaled, left * spreads
 

@@ -260,18 +260,23 @@ def _category_profile(
     features: Features, column: Column, row_labels: Ints, n_clusters: int
 ) -> CategoryProfile:
     name, separator = column.name, column.form.separator
-    pairs = pl.DataFrame({"level": features.values[name], "cluster": row_labels})
-    pairs = pairs.drop_nulls().filter(pl.col("cluster") >= -1)
-    sizes = np.roll(np.bincount(pairs["cluster"].to_numpy() + 1, minlength=n_clusters + 1), -1)[:, None]
+    cells, clusters = features.values[name], row_labels
+    is_counted = cells.is_not_null().to_numpy() & (row_labels >= -1)
+    if not is_counted.all():
+        cells, clusters = cells.filter(is_counted), row_labels[is_counted]
+    sizes = np.roll(np.bincount(clusters + 1, minlength=n_clusters + 1), -1)[:, None]
     if separator:
-        pairs = pairs.with_columns(options_in(pairs["level"], separator).list.unique())
-        pairs = pairs.explode("level", empty_as_null=False)
-    counted = pairs.group_by("level", "cluster").len()
-    commonest = counted.group_by("level").agg(pl.sum("len")).sort(["len", "level"], descending=[True, False])
-    levels = commonest["level"].head(MOST_LEVELS * (2 if separator else 1))
-    counts = np.zeros((n_clusters + 1, len(levels) + 1))  # noise and the other levels come last
-    place = counted["level"].replace_strict(levels, range(len(levels)), default=-1, return_dtype=pl.Int64)
-    np.add.at(counts, (counted["cluster"].to_numpy(), place.to_numpy()), counted["len"].to_numpy())
+        ticks = options_in(cells, separator).list.unique()
+        cells, clusters = ticks.explode(empty_as_null=False), clusters.repeat(ticks.list.len().to_numpy())
+    codes = cells.rank("dense").to_numpy().astype(np.intp) - 1
+    totals, firsts = np.bincount(codes), np.empty(codes.max(initial=-1) + 1, np.intp)
+    firsts[codes] = np.arange(len(codes))
+    commonest = np.argsort(-totals, kind="stable")[: MOST_LEVELS * (2 if separator else 1)]
+    levels, places = cells.gather(firsts[commonest]), np.full(len(totals), len(commonest))
+    places[commonest] = np.arange(len(commonest))
+    shape = n_clusters + 1, len(levels) + 1  # noise and the other levels come last
+    counts = np.bincount(clusters % shape[0] * shape[1] + places[codes], minlength=shape[0] * shape[1])
+    counts = counts.reshape(shape)
     # Each tick is a question of its own.
     tables = [np.hstack([own[:, None], sizes - own[:, None]]) for own in counts.T[:-1]] if separator else []
     return CategoryProfile(
@@ -285,7 +290,7 @@ def _category_profile(
     )
 
 
-def _association(counts: Floats) -> float:
+def _association(counts: Ints) -> float:
     counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
     if min(counts.shape) < 2:
         return 0.0

@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import is_dataclass, replace
 from typing import Any, TypeVar, cast
 
@@ -16,11 +16,12 @@ from clusterlab.dashboard.analysis.naming import ClusterNames
 from clusterlab.dashboard.analysis.recipe import Recipe, fingerprint
 from clusterlab.dashboard.columns.interpret import interpret
 from clusterlab.dashboard.limits import MEGABYTE, current_limits
-from clusterlab.dashboard.preprocessing.encoders import as_labels
+from clusterlab.dashboard.preprocessing.encoders import NumberEncoder, as_labels
 from clusterlab.dashboard.preprocessing.features import Features
 from clusterlab.dashboard.preprocessing.pipeline import prepare
+from clusterlab.dashboard.preprocessing.preparation import Assignment
 from clusterlab.dashboard.reading.read import read_file, read_frame
-from clusterlab.dashboard.reading.table import ReadOptions, Table
+from clusterlab.dashboard.reading.table import Form, ReadOptions, Table
 from clusterlab.dashboard.reading.typed import as_parquet
 from clusterlab.dashboard.reshaping.offers import Offer, find_offer
 from clusterlab.dashboard.reshaping.reshape import reshape
@@ -29,6 +30,7 @@ T = TypeVar("T")
 MOST_SWEPT = (12, 24, 48)  # k goes on to the next while clear clusters are best at the last
 CLEAR_SILHOUETTE = 0.5
 MOST_ENTRIES = 200
+PLAIN = {str, float, int, bool, type(None), Form, Assignment, NumberEncoder}  # these hold no array
 ALWAYS_KEPT = 4  # what one page needs at once, however large it is
 
 
@@ -69,9 +71,9 @@ def _buffers(value: Any, found: dict[int, int]) -> dict[int, int]:
         found[id(value)] = int(value.estimated_size())
     elif is_dataclass(value):
         _buffers(vars(value), found)
-    elif isinstance(value, Mapping | tuple | list):
-        for part in list(value.values() if isinstance(value, Mapping) else value):
-            if not isinstance(part, str | float | int | None):
+    elif isinstance(value, dict | tuple | list):
+        for part in list(value.values() if isinstance(value, dict) else value):
+            if type(part) not in PLAIN:
                 _buffers(part, found)
     return found
 

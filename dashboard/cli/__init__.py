@@ -2,6 +2,8 @@
 
 import gc
 import importlib
+import io
+import signal
 import sys
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,7 @@ import click
 from clusterlab import __version__
 from clusterlab.dashboard import process
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.limits import current_limits, listen_on
+from clusterlab.dashboard.limits import LOCAL_HOSTS, current_limits, is_personal, listen_on
 
 APP = Path(__file__).resolve().parent.parent / "app.py"
 COMMANDS = {
@@ -43,6 +45,10 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except UserError as error:
             raise click.ClickException(str(error)) from None
+        except MemoryError:
+            raise click.ClickException(
+                "There is not enough memory. Use fewer rows, columns or clusters."
+            ) from None
         except BrokenPipeError:
             raise
         except OSError as error:
@@ -61,7 +67,13 @@ class Commands(click.Group):
 @click.pass_context
 def main(context: click.Context, host: str, port: int | None) -> None:
     """Find the groups in a table. With no command, serve the dashboard."""
-    if context.invoked_subcommand is None:
+    if context.invoked_subcommand is not None:
+        # Ended by an exception, a command removes its unfinished files.
+        before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+        context.call_on_close(lambda: signal.signal(signal.SIGTERM, before))
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack the letters of a column's name
+            sys.stdout.reconfigure(errors="backslashreplace")
+    else:
         process.configure()
         from streamlit.web.cli import main as streamlit
 
@@ -69,4 +81,6 @@ def main(context: click.Context, host: str, port: int | None) -> None:
         # The uploader's own limit is checked in the browser only.
         options = {"address": host, "port": port, "maxUploadSize": current_limits().max_megabytes}
         flags = [f"--server.{name}={value}" for name, value in options.items() if value is not None]
+        if is_personal(host):
+            flags += [f"--server.allowedHosts={name}" for name in LOCAL_HOSTS]
         sys.exit(streamlit(["run", str(APP), *flags], prog_name="streamlit"))

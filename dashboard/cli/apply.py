@@ -16,7 +16,7 @@ from clusterlab.dashboard.cli.arguments import INPUT, OUTPUT, json_option, readi
 from clusterlab.dashboard.columns.interpret import read_in_parts
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.export import append_csv, cluster_numbers, with_results
-from clusterlab.dashboard.files import read_bytes, refuse_overwriting, writing
+from clusterlab.dashboard.files import read_bytes, refuse_overwriting, refuse_replacing_analysis, writing
 from clusterlab.dashboard.reading.table import ReadOptions, Table
 from clusterlab.dashboard.saved.archive import from_bytes
 from clusterlab.dashboard.scoring.batches import read_new_rows, score_all, whole_objects
@@ -49,6 +49,7 @@ def apply(
 ) -> None:
     """Give the rows of FILE the clusters of a saved ANALYSIS. Unless reshaped, FILE has no limit."""
     refuse_overwriting([path for path in (analysis, file, before) if path], [out])
+    refuse_replacing_analysis(out)
     summary = from_bytes(read_bytes(analysis), with_data=bool(id_column and not before))
     model = summary.scoring_model()
     if before and model.reshaped:

@@ -19,7 +19,7 @@ from clusterlab.dashboard.analysis.verdict import level_in_full, level_in_short
 from clusterlab.dashboard.api import Result, analysis_of
 from clusterlab.dashboard.cli.arguments import INPUT, OUTPUT, json_option, reading_options
 from clusterlab.dashboard.export import to_csv
-from clusterlab.dashboard.files import refuse_overwriting, writing
+from clusterlab.dashboard.files import refuse_overwriting, refuse_replacing_analysis, writing
 from clusterlab.dashboard.preprocessing.preparation import ErrorKind, MissingValues, Preparation
 from clusterlab.dashboard.reading.receipt import doubts
 from clusterlab.dashboard.reading.reshaped import Reshape
@@ -115,6 +115,7 @@ def run(
 ) -> None:
     """Cluster FILE."""
     refuse_overwriting([file], [out, save, report])
+    refuse_replacing_analysis(out, report)
     reshape = Reshape(**{own.name: preparing.pop(own.name) for own in fields(Reshape)})
     recipe = Recipe(
         reading, Preparation(**preparing), method, METHODS[method].checked(settings), seed, reshape=reshape

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 # Patterns match a whole answer in the form that `plain` gives.
 DONT_KNOW = (
@@ -81,6 +82,7 @@ _OF_DEGREE = (
 )
 
 
+@lru_cache(maxsize=1000)  # the columns of a survey share their answers
 def plain(answer: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", answer).casefold().replace("’", "'").split()).rstrip(".!")
 
@@ -128,6 +130,7 @@ def _rate(text: str) -> float | None:
     return _PER_YEAR[period[1]] * nudge * (1 / max(count, 1) if is_interval else count)
 
 
+@lru_cache(maxsize=1000)
 def _degree(text: str) -> tuple[str, float]:
     """What is rated, and how strongly: "very unlikely" is ("likely", -3.5). A neutral answer has no stem."""
     if re.fullmatch(_NEUTRAL, text):

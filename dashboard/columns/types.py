@@ -63,6 +63,10 @@ class Clues(NamedTuple):
     def words(self) -> set[str]:
         return set(words_of(self.column.name))
 
+    @property
+    def has_digits(self) -> bool:
+        return self.cells.str.contains(r"\d").any()
+
     def few(self, most: int = MOST_LEVELS) -> list[str]:
         """Its different cells, if they are few."""
         return distinct if len(distinct := self.cells.unique(maintain_order=True).to_list()) <= most else []
@@ -117,9 +121,9 @@ def _is_box(column: Column) -> bool:
 
 def _recognise_box(clues: Clues) -> Form | None:
     """One mark or a blank: a tick, or any word if the next column is a box that other rows have ticked."""
-    column, columns = clues.column, list(clues.table.columns.values())
-    if not _is_box(column) or column.n_not_understood:
+    if not _is_box(column := clues.column) or column.n_not_understood:
         return None
+    columns = list(clues.table.columns.values())
     place = list(clues.table.columns).index(column.name)
     beside = [own for own in columns[max(place - 1, 0) : place + 2] if own is not column and _is_box(own)]
     is_in_a_row = any((own.values.is_null() != column.values.is_null()).any() for own in beside)
@@ -257,7 +261,7 @@ def _recognise_duration(clues: Clues) -> Form | None:
 
 
 def _recognise_amount(clues: Clues) -> Form | None:
-    if clues.cells.is_empty() or clues.column.errors is not None or clues.column.code_like:
+    if not clues.has_digits or clues.column.errors is not None or clues.column.code_like:
         return None
     if clues.cells.str.contains(
         r"^\p{L}+\d+$"
@@ -299,7 +303,7 @@ def options_in(cells: pl.Series, separator: str) -> pl.Series:
 
 def _recognise_ticks(clues: Clues) -> Form | None:
     """A few options in many combinations. In "Paris, France" each part keeps its place."""
-    for separator in ";,|┋，、":
+    for separator in ";,|┋，、" * clues.cells.str.contains("[;,|┋，、]").any():
         if (
             clues.cells.str.contains(separator, literal=True).sum() < len(clues.cells) / 5
             or len(clues.cells) < 10

@@ -10,6 +10,7 @@ from clusterlab.core.checks import count_distinct_rows
 from clusterlab.core.projection import reduce_attributes
 from clusterlab.dashboard.columns.hints import loose_name
 from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.limits import check_matrix_size
 from clusterlab.dashboard.preprocessing.distributions import Distribution, without_codes
 from clusterlab.dashboard.preprocessing.encoders import AngleEncoder, CategoryEncoder, Encoder, NumberEncoder
 from clusterlab.dashboard.preprocessing.features import Features, FittedPreparation, Step
@@ -114,6 +115,7 @@ def _fit_and_transform(
         keep_hidden=preparation.keep_hidden,
         shared_unit=shared_unit,
     )
+    check_matrix_size(int(np.count_nonzero(rows.kept)), len(fitted.names))
     features, tally = transform(fitted, table, values, rows, roles)
     if count_distinct_rows(features.matrix, enough=2) < 2:
         raise UserError(

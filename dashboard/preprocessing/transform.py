@@ -164,10 +164,15 @@ def transform(
 
 
 def _within_reach(scaled: Floats, name: str) -> Floats:
-    if len(scaled) and not -LARGEST < scaled.min() <= scaled.max() < LARGEST:
+    lowest, highest = (scaled.min(), scaled.max()) if len(scaled) else (0, 0)
+    if not -LARGEST < lowest <= highest < LARGEST:
         raise UserError(
             f"{quoted(name)} holds a value too large to compute distances with. Correct it, or scale the "
             "columns and clip outliers."
+        )
+    if 0 < highest - lowest < 1 / LARGEST:
+        raise UserError(
+            f"The values of {quoted(name)} are too small to compute distances with. Scale the columns."
         )
     return scaled
 

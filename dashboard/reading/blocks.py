@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import BinaryIO
 
 import numpy as np
@@ -42,7 +43,7 @@ class Block:
     decimal: Mark | None = None  # the mark with which the floats in `numbers` were written, if any
     is_last: bool = False
 
-    @property
+    @cached_property
     def height(self) -> int:
         return len(self.lines)
 

@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 
 from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.limits import check_time
 from clusterlab.dashboard.reading.blocks import Block, Opener
 from clusterlab.dashboard.reading.columns import Census
 from clusterlab.dashboard.reading.layout import Layout, even_rows, without_footer
@@ -25,7 +26,7 @@ from clusterlab.dashboard.reading.lines import (
     rest_of_line,
     split_records,
 )
-from clusterlab.dashboard.reading.receipt import Receipt
+from clusterlab.dashboard.reading.receipt import BLANK, Receipt
 from clusterlab.dashboard.reading.table import NeedsChoice, ReadOptions
 from clusterlab.dashboard.reading.values import MISSING, Mark
 
@@ -181,10 +182,17 @@ class Body:
         line, plain, odd_until = self.layout.first_line, None, 0
         with self.opener() as file:
             end, start = file.seek(0, io.SEEK_END), self.start
+            file.seek(start)
+            tail = max(END_BYTES, 2 * len(rest_of_line(file)))  # or one long line would reach the end
             while start < end:
                 most = END_BYTES if plain is None else ODD_BYTES if start < odd_until else BLOCK_BYTES
-                size = end - start if end - start <= 2 * END_BYTES else min(most, end - start - END_BYTES)
+                size = end - start if end - start <= 2 * tail else min(most, end - start - tail)
                 raw = _whole_lines(file, start, size)
+                check_time()
+                if raw.isspace() and file.tell() < end:  # line by line, millions would take minutes
+                    receipt.set_aside(line, BLANK, n_lines=(n_lines := _count(raw, "\n")))
+                    start, line = file.tell(), line + n_lines
+                    continue
                 frame = self._regular(raw, plain or NumberColumns()) if file.tell() < end else None
                 if frame is not None:
                     lines = pl.int_range(line, line + frame.height, eager=True)

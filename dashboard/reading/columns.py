@@ -33,6 +33,7 @@ from clusterlab.dashboard.reading.values import (
 )
 
 CELLS_LISTED = 20
+WORD = Shape()
 
 
 @dataclass(frozen=True)
@@ -52,17 +53,22 @@ class Census:
 
     def add(self, block: Block) -> None:
         for index, numbers in block.numbers.items():
-            self.tallies[index][shape_of_numbers(numbers, block.decimal)] += numbers.count()
-        text = {index: cells for index, cells in block.text.items() if cells.count()}
+            self.tallies[index][shape_of_numbers(numbers, block.decimal)] += (
+                block.height - numbers.null_count()
+            )
+        text = {index: cells for index, cells in block.text.items() if cells.null_count() < block.height}
         for index, cells in text.items():
-            self.tallies[index][Shape()] += cells.count()
+            self.tallies[index][WORD] += block.height - cells.null_count()
             if index in block.numbers:  # a sheet's column of both numbers and words
                 cells = cells.fill_null(block.numbers[index].cast(pl.String))
             if len(self.distinct[index]) <= 2 * MOST_CATEGORIES:
-                self.distinct[index].update(cells.unique().drop_nulls().head(2 * MOST_CATEGORIES + 1))
+                some = (
+                    cells if block.height <= MOST_CATEGORIES else cells.unique().head(2 * MOST_CATEGORIES + 2)
+                )
+                self.distinct[index].update(cell for cell in some.to_list() if cell is not None)
         for index, *shape, n in count_shapes(text).iter_rows() if text else ():
             self.tallies[index][Shape(*shape)] += n
-            self.tallies[index][Shape()] -= n
+            self.tallies[index][WORD] -= n
 
     def is_blank(self, index: int) -> bool:
         """Whether the column has nothing in it, not even a word for a missing value."""
@@ -78,9 +84,13 @@ class Census:
         by_custom = decimal == "," or options.separator == ";"
         day_first = by_custom if days == months else days > months
         day_first = day_first if options.day_first is None else options.day_first
-        columns, ordered = [], []
+        columns, ordered, planned = [], [], dict[object, ColumnPlan]()
         for name, tally, distinct, mark in zip(names, tallies, self.distinct, marks, strict=True):
-            columns.append(plan_column(tally, distinct, mark, day_first))
+            # The columns of a wide table are alike, and numbers are planned from their tally alone.
+            key = (mark, frozenset(tally.items()))
+            columns.append(planned.get(key) or plan_column(tally, distinct, mark, day_first))
+            if columns[-1].kind == "number":
+                planned[key] = columns[-1]
             notes += remarks_on(name, columns[-1], tally)
             if columns[-1].kind == "date" and tally.count(lambda shape: shape.order_matters):
                 ordered.append(name)
@@ -204,18 +214,21 @@ def _numbers(block: Block, plans: dict[int, ColumnPlan], decimal: Mark) -> dict[
         .alias("error"),
         pl.when(~failed.str.contains(MISSING)).then("text").alias("bad"),
     )
+    columns = cells.get_columns()
     for position, index in enumerate(text):
-        values, errors, bad = cells.slice(position * block.height, block.height)
+        values, errors, bad = (own.slice(position * block.height, block.height) for own in columns)
         if index in pieces:
             values = values.zip_with(values.is_not_null(), pieces[index].values)
         pieces[index] = Piece(
-            values, errors if plans[index].has_errors else None, bad if bad.count() else None
+            values,
+            errors if plans[index].has_errors else None,
+            bad if bad.null_count() < block.height else None,
         )
     return pieces
 
 
 def _finite(numbers: pl.Series) -> Piece:
-    numbers = numbers.cast(pl.Float64)
+    numbers = numbers if numbers.dtype == pl.Float64 else numbers.cast(pl.Float64)
     if math.isfinite(numbers.sum()):  # one pass finds both NaN and infinity
         return Piece(numbers)
     value = pl.first()

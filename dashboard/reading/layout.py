@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.reading.lines import NO_SEPARATOR, SPACES, WIDE_SPACES, Record, look
@@ -54,7 +55,7 @@ class Layout:
 
     def count(self, row: Record) -> tuple[int, int]:
         """How many values and how many words the row has in the columns that hold values."""
-        looks = [look(cell) for cell in self.among_values(row)]
+        looks = list(compress(row.looks, self.holds_values))
         return looks.count("value"), looks.count("word")
 
     def is_comment(self, row: Record) -> bool:

@@ -5,9 +5,10 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import chain
-from typing import BinaryIO, Literal, NamedTuple
+from typing import BinaryIO, Literal
 
 import chardet
 
@@ -135,11 +136,16 @@ def decode_lines(raw: bytes, first_line: int) -> list[str]:
     return text.replace("\ufeff", "").rstrip("\x1a\0").removesuffix("\n").split("\n") if raw else []
 
 
-class Record(NamedTuple):
+@dataclass
+class Record:
     line: int  # where it starts, from 1
     cells: list[str]
 
-    @property
+    @cached_property
+    def looks(self) -> list["Look"]:
+        return list(map(look, self.cells))
+
+    @cached_property
     def filled(self) -> list[str]:
         return [text for cell in self.cells if (text := cell.strip())]
 

@@ -30,14 +30,14 @@ class Receipt:
         self._remarks: dict[str, list[int]] = defaultdict(list)
         self._notes: list[str] = []
 
-    def set_aside(self, line: int, reason: str, text: str = "") -> None:
-        runs = self._runs[reason]
+    def set_aside(self, line: int, reason: str, text: str = "", n_lines: int = 1) -> None:
+        runs, last = self._runs[reason], line + n_lines - 1
         if runs and runs[-1].last_line == line - 1:
-            runs[-1] = replace(runs[-1], last_line=line)
+            runs[-1] = replace(runs[-1], last_line=last)
         elif len(runs) < _RUNS_LISTED:
-            runs.append(SetAside(line, line, reason, text[:80]))
+            runs.append(SetAside(line, last, reason, text[:80]))
         else:
-            self._unlisted[reason] += 1
+            self._unlisted[reason] += n_lines
 
     def remark(self, line: int, sentence: str) -> None:
         """Say something about a row that was kept. The sentence has {} where the lines are named."""

@@ -205,6 +205,7 @@ class Totals:
         # Small whole numbers add up by chance.
         return bool(telling.sum() >= 2 and (telling & ((np.abs(last) > 20) | (last % 1 > 0))).any())
 
+    @np.errstate(over="ignore")
     def _summing_up(self, block: Block, values: Floats, found: list[int]) -> list[int]:
         """The last few rows, under any label, if each is the sum or the mean of the rows above them."""
         for start in range(max(3, len(values) - 3), len(values)):

@@ -17,7 +17,14 @@ import polars as pl
 import xlrd
 
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.limits import check_bytes, check_shape, check_unpacked, current_limits, variable_for
+from clusterlab.dashboard.limits import (
+    check_bytes,
+    check_shape,
+    check_time,
+    check_unpacked,
+    current_limits,
+    variable_for,
+)
 from clusterlab.dashboard.reading.blocks import Block, File, Source, by_position
 from clusterlab.dashboard.reading.header import find_layout
 from clusterlab.dashboard.reading.layout import without_footer
@@ -27,6 +34,7 @@ from clusterlab.dashboard.reading.table import ReadOptions
 
 _CELL = r"<(?:\w+:)?c(?:\s[^>]*[^/>])?>"  # one that is not empty
 _ADDRESS = r"""\sr=["'](?<letters>[A-Za-z]+)(?<row>\d+)"""
+_SHARED = r"""\st=["']s["'][^>]*>\s*<(?:\w+:)?v>\s*\d+"""
 _UNCALCULATED = r"</f>(?:<v ?/>|<v></v>)?</c>"
 _BUILT_IN = {"9": "0%", "10": "0%", **dict.fromkeys(["20", "21", "45", "46", "47"], "h:mm")}
 _MERGED = r"""<(?:\w+:)?mergeCell\s[^>]*?ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)"""
@@ -46,6 +54,7 @@ class Extent:
     last_row: int = 0
     last_column: int = 0
     n_uncalculated: int = 0
+    text_bytes: int = 0  # of the texts that it shares with other cells, once for each cell
     is_hidden: bool = False
     styled: tuple[pl.DataFrame, ...] = ()  # the `row` and `column` of cells `shown` as "%" or as a "time"
     merged: tuple[tuple[int, int, int], ...] = ()  # the column, first row and last row of each, from 0
@@ -76,6 +85,7 @@ def measure_xls(data: bytes) -> dict[str, Extent]:
             sum(cell.ctype == xlrd.XL_CELL_NUMBER for _, _, cell in cells),
             sheet.nrows,
             sheet.ncols,
+            text_bytes=sum(len(cell.value) for _, _, cell in cells if cell.ctype == xlrd.XL_CELL_TEXT),
             is_hidden=bool(sheet.visibility),
             styled=(pl.DataFrame(styled, ["row", "column", "shown"], orient="row"),) if styled else (),
             merged=tuple((column, top, end - 1) for top, end, column, _ in sheet.merged_cells),
@@ -95,20 +105,30 @@ def measure_xlsx(data: bytes) -> dict[str, Extent]:
             link.get("Id"): posixpath.normpath(posixpath.join("/xl", link.attrib["Target"]))[1:]
             for link in links
         }
-        extents, styles = {}, _styles(archive)
+        extents, styles, lengths = {}, _styles(archive), _shared_lengths(archive)
         for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind("{*}sheets/{*}sheet"):
             link = next((value for key, value in sheet.attrib.items() if key.endswith("}id")), None)
-            extent = _measure_sheet(archive, paths[link], styles)
+            extent = _measure_sheet(archive, paths[link], styles, lengths)
             extents[sheet.attrib["name"]] = replace(
                 extent, is_hidden=sheet.get("state", "visible") != "visible"
             )
         return extents
 
 
-def _measure_sheet(archive: zipfile.ZipFile, path: str, styles: dict[str, str]) -> Extent:
+def _shared_lengths(archive: zipfile.ZipFile) -> np.ndarray:
+    """The bytes of each text that the workbook stores once, however many cells have it."""
+    names = [name for name in archive.namelist() if name.lower().endswith("sharedstrings.xml")]
+    texts = re.split(rb"<(?:\w+:)?si[\s/>]", archive.read(names[0]))[1:] if names else []
+    return np.array([*map(len, texts), 0])
+
+
+def _measure_sheet(
+    archive: zipfile.ZipFile, path: str, styles: dict[str, str], lengths: np.ndarray
+) -> Extent:
     extent, carried = Extent(), b""
     with archive.open(path) as file:
         while piece := file.read(4_000_000):
+            check_time()
             whole, bracket, rest = (carried + piece).rpartition(b"<")
             xml, carried = pl.Series([whole.decode(errors="replace")]), bracket + rest[-10_000:]
             tags = xml.str.extract_all(_CELL).explode().drop_nulls()
@@ -128,12 +148,16 @@ def _measure_sheet(archive: zipfile.ZipFile, path: str, styles: dict[str, str]) 
             spans = [
                 range(int(own["min"]) - 1, min(int(own["max"]), 16_384)) for own in hidden if "min" in own
             ]
+            shared = (
+                xml.str.extract_all(_SHARED).explode().str.extract(r"(\d+)$").cast(pl.Int64, strict=False)
+            )
             extent = Extent(
                 extent.n_cells + len(tags),
                 extent.n_numbers + int((~tags.str.contains(r"""\st=["'][^n]""")).sum()),
                 max([extent.last_row, *(places["row"].drop_nulls() + 1).top_k(1)]),
                 max([extent.last_column, *places["column"].drop_nulls().top_k(1) + 1]),
                 extent.n_uncalculated + xml.str.count_matches(_UNCALCULATED).item(),
+                extent.text_bytes + int(lengths.take(shared.drop_nulls().to_numpy(), mode="clip").sum()),
                 styled=(*extent.styled, styled) if len(styled) else extent.styled,
                 merged=(*extent.merged, *merged),
                 hidden_rows=(*extent.hidden_rows, *(int(own["r"]) - 1 for own in hidden if "r" in own)),
@@ -327,6 +351,7 @@ def _choose_sheet(extents: dict[str, Extent], chosen: str | None, receipt: Recei
 
 def _check_extent(sheet: str, extent: Extent) -> None:
     """A sheet is loaded as a full rectangle, so one far-away cell could take all the memory."""
+    check_unpacked(extent.text_bytes)
     span = extent.last_row * extent.last_column
     if span > max(current_limits().max_cells / _MOSTLY_AIR, _MOSTLY_AIR * extent.n_cells):
         raise UserError(

@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 
 from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.errors import UserError
+from clusterlab.dashboard.files import DOCUMENT
 from clusterlab.dashboard.limits import check_bytes, check_unpacked
 from clusterlab.dashboard.reading.typed import check_parquet_size
 from clusterlab.dashboard.saved.conversion import from_document, to_document
@@ -23,7 +24,6 @@ from clusterlab.dashboard.saved.migrations import MIGRATIONS
 from clusterlab.dashboard.saved.schema import VERSION, Document
 
 SUFFIX = ".clusterlab"
-DOCUMENT = "clusterlab.json"
 DATA = "data"
 JSON_SWELLS = 10  # times, once it is Python objects
 NAME_OFFSET = 30  # of a ZIP's first entry

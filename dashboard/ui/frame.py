@@ -2,13 +2,14 @@
 
 import logging
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from clusterlab.dashboard.analysis import changes
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.limits import listen_on
+from clusterlab.dashboard.limits import LOCAL_HOSTS, is_personal, listen_on
 from clusterlab.dashboard.reading.table import NeedsChoice
 from clusterlab.dashboard.ui import arrival, show, state, streamlit_patches
 from clusterlab.dashboard.ui.progress import StoppedError
@@ -36,6 +37,11 @@ def run(current: StreamlitPage) -> None:
     click = state.begin_click()
     if (address := st.get_option("server.address")) is not None:
         listen_on(address)
+        # `streamlit run` starts without the command's list of allowed hosts.
+        host = urlsplit(f"//{st.context.headers.get('Host', address)}").hostname
+        if is_personal(address) and host not in LOCAL_HOSTS and not st.get_option("server.allowedHosts"):
+            st.error("This server is for its own computer. To serve others, set CLUSTERLAB_HOSTED=1.")
+            return
     streamlit_patches.look_after_session()
     try:
         # What comes and goes has a place of its own, so that the page below stays where it is.

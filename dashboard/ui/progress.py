@@ -8,8 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from clusterlab.core.arrays import Progress
-from clusterlab.dashboard.errors import TooSlowError
-from clusterlab.dashboard.limits import current_limits, variable_for
+from clusterlab.dashboard.limits import check_time
 from clusterlab.dashboard.ui import state
 
 QUIET_SECONDS = 0.5  # quick work shows no bar at all
@@ -26,7 +25,7 @@ def working(label: str) -> Iterator[Progress]:
 
     Any click ends a run at its next Streamlit call, so redrawing the bar is what lets work be interrupted.
     """
-    slot, click, most = st.empty(), state.click(), current_limits().max_seconds
+    slot, click = st.empty(), state.click()
     bar: DeltaGenerator | None = None
     next_draw = time.monotonic() + QUIET_SECONDS
 
@@ -36,11 +35,7 @@ def working(label: str) -> Iterator[Progress]:
             raise StoppedError
         if (now := time.monotonic()) < next_draw:
             return
-        if now - click.started > most:
-            raise TooSlowError(
-                f"This took longer than the {most} seconds allowed for one click "
-                f"({variable_for('max_seconds')}). Use fewer rows, columns or runs."
-            )
+        check_time()
         if bar is None:
             row = slot.container(horizontal=True, vertical_alignment="bottom")
             bar = row.progress(0.0, label)

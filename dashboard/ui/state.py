@@ -10,6 +10,7 @@ from typing import Any, NoReturn, TypeVar
 import streamlit as st
 
 from clusterlab.dashboard.analysis.recipe import Recipe
+from clusterlab.dashboard.limits import click_started
 from clusterlab.dashboard.ui.streamlit_patches import forget_upload
 from clusterlab.dashboard.ui.work import Session, Work
 
@@ -34,7 +35,6 @@ class Tab:
 class Click:
     """One run of a page."""
 
-    started: float = field(default_factory=time.monotonic)
     stopped: bool = False  # the click was on Stop
     end: Callable[[], None] = lambda: None
 
@@ -60,6 +60,7 @@ def editor(shown: Recipe) -> Callable[[Recipe], None]:
 def begin_click() -> Click:
     st.session_state["click"] = Click(stopped=tab().is_stopping)
     tab().is_stopping = False
+    click_started.set(time.monotonic())
     return click()
 
 

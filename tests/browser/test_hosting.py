@@ -1,3 +1,5 @@
+import base64
+import http.client
 import os
 import shutil
 import socket
@@ -52,7 +54,7 @@ def nginx(folder, behind):
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     temporary = " ".join(f"{kind}_temp_path {folder / kind};" for kind in kinds)
     (folder / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid {folder / 'pid'}; events {{}}\n"
+        f"error_log {folder / 'errors'}; daemon off; master_process off; pid {folder / 'pid'}; events {{}}\n"
         f"http {{ access_log off; {temporary} server {{ listen 127.0.0.1:{port};\n{location}}} }}"
     )
     with subprocess.Popen([NGINX, "-e", "stderr", "-c", folder / "nginx.conf"]) as proxy:
@@ -79,6 +81,12 @@ def test_it_works_under_a_sub_path_behind_nginx_with_a_password(browser, tmp_pat
     ):
         with pytest.raises(urllib.error.HTTPError, match="401"):
             urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{url}/")
+        wrong = {"Authorization": "Basic " + base64.b64encode(b"ada:guess").decode()}
+        with pytest.raises(urllib.error.HTTPError, match="401"):
+            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+                urllib.request.Request(f"{url}/?link=TOKEN", headers=wrong)
+            )
+        assert "TOKEN" not in (tmp_path / "errors").read_text()
         visitor = Visitor(signed_in, url)
         with visitor.page.context:
             visitor.sees("50MB per file")
@@ -130,3 +138,19 @@ def test_work_past_the_budget_gives_its_memory_back_while_an_open_tab_stays(visi
         assert len(as_typed(staying.download("Download CSV"))) == 150
         leaving.page.goto(server.url)
         leaving.sees("Your earlier work has expired")
+
+
+def test_a_personal_server_answers_only_to_local_names():
+    def status(port, host):
+        connection = http.client.HTTPConnection("127.0.0.1", port)
+        upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
+        headers = {"Host": host, "Origin": f"http://{host}", "Sec-WebSocket-Key": "A" * 22 + "==", **upgrade}
+        connection.request("GET", "/_stcore/stream", headers=headers)
+        return connection.getresponse().status
+
+    with serve(port=(port := free_port())):
+        assert [status(port, f"{name}:{port}") for name in ("localhost", "[::1]", "other.test")] == [
+            101,
+            101,
+            403,
+        ]

@@ -26,6 +26,7 @@ RIDGE = 1e-6
 MOST_CLUSTERS = 30
 SEARCH_ROWS = 10_000
 PATIENCE = 3
+MOST_ENTRIES = 12_000_000  # of all clusters' covariances
 
 
 @remembers_columns
@@ -63,6 +64,7 @@ def gaussian_mixture(
     check_stopping(max_iter, tol)
     if n_clusters is not None:
         check_n_clusters(X, n_clusters)
+    _check_size(X, n_clusters or 1, covariance)
     if init is not None:
         labels = _check_labels(init, len(X), n_clusters)
         return _fit(X, labels, covariance, max_iter, tol, progress).numbered_by_size()
@@ -77,6 +79,19 @@ def gaussian_mixture(
         if n_clusters is None and count == MOST_CLUSTERS
         else result
     )
+
+
+def _most_clusters(X: Floats, covariance: Covariance) -> int:
+    """A step holds a dozen arrays of this size."""
+    return MOST_ENTRIES // int(X.shape[1] if covariance == "diagonal" else X.shape[1] ** 2)
+
+
+def _check_size(X: Floats, n_clusters: int, covariance: Covariance) -> None:
+    if n_clusters > _most_clusters(X, covariance):
+        raise InputError(
+            f"with k = {n_clusters} and {X.shape[1]:,} columns, the covariances would have over "
+            f'{MOST_ENTRIES:,} entries. Use covariance "diagonal", or fewer columns or clusters'
+        )
 
 
 def _check_labels(init: ArrayLike, n_rows: int, n_clusters: int | None) -> Ints:
@@ -100,7 +115,9 @@ def _count_by_bic(
     rng = np.random.default_rng(seed)
     sample = X[sample_rows(len(X), SEARCH_ROWS, rng)]
     rows_needed = X.shape[1] + 1 if covariance == "full" else 2
-    most = count_distinct_rows(sample, enough=max(1, min(MOST_CLUSTERS, len(sample) // rows_needed)))
+    most = count_distinct_rows(
+        sample, enough=max(1, min(MOST_CLUSTERS, len(sample) // rows_needed, _most_clusters(X, covariance)))
+    )
     # Ratings and flags are jittered by their step, or a spike on each value would always pay for itself.
     sample += rng.uniform(-0.5, 0.5, sample.shape) * _column_scales(sample)[2]
     best = None
@@ -118,6 +135,7 @@ def _count_by_bic(
 def _fit(
     X: Floats, labels: Ints, covariance: Covariance, max_iter: int, tol: float, progress: Progress
 ) -> Clustering:
+    _check_size(X, int(labels.max()) + 1, covariance)
     model = _start(X, labels, covariance)
     laid_out = cache(lambda dtype: lay_out(X, model.origin, model.unit, dtype))
     costs: list[float] = []

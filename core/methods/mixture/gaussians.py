@@ -28,7 +28,7 @@ def lay_out(X: Floats, origin: Floats, unit: Floats, dtype: DTypeLike) -> Floats
 
 
 def blocks(n_rows: int, height: int) -> Iterator[slice]:
-    step = max(512, STEP_CELLS // height)
+    step = max(min(512, 8_000_000 // height), STEP_CELLS // height, 8)
     return (slice(start, start + step) for start in range(0, n_rows, step))
 
 
