@@ -114,8 +114,10 @@ class Choice:
             known = np.ma.masked_invalid(overlaps)
             doubt = 2 * known.std(axis=0) / (turn + 1) ** 0.5
             is_clear = (np.abs(known.mean(axis=0)[:, None] - (UNRELIABLE, STABLE)).min(axis=1) >= doubt).all()
+            # A tree's refits are dear, and its clusters are passed over if one is unreliable.
+            is_lost = (known.mean(axis=0) + doubt < UNRELIABLE).any() and self.method.is_tree
             if turn + 1 >= FEWEST_REFITS and (
-                is_clear or (turn + 1) * self.method.refit_rows * self.n_clusters > MOST_WORK
+                is_clear or is_lost or (turn + 1) * self.method.refit_rows * self.n_clusters > MOST_WORK
             ):
                 break
         means: Floats = known.mean(axis=0).filled(0)

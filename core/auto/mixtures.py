@@ -148,7 +148,9 @@ class Mixtures:
             )
 
     def _fit(self, start: Ints, covariance: Covariance) -> Mixture:
-        fit = quick_mixture(self.points, init=start, covariance=covariance)
+        fit = quick_mixture(
+            self.points, init=start, covariance=covariance, max_iter=15 if self.is_wide else 40
+        )
         return Mixture(self.points, covariance, fit, self.least)
 
     def sweep(self, progress: Progress) -> list[Mixture]:

@@ -83,6 +83,7 @@ ORDER_MATTERS = r"^(?:[A-Za-z]+,? )?[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.]"
 DAY_FIRST = r"^(?:[A-Za-z]+,? )?(?:(?:1[3-9]|[23][0-9])[-/.] ?[0-9]|[0-9]{1,2}\. ?(?:0?[1-9]|1[0-2])\.)"
 MONTH_FIRST = r"^(?:[A-Za-z]+,? )?[0-9]{1,2}[-/.] ?(?:1[3-9]|[23][0-9])[-/.]"
 
+_ONE_SIGN = r"^(?:[$€£][0-9]+(?:[.,][0-9]+)*|[0-9]+(?:[.,][0-9]+)*%)$"
 _ISO_TIME = rf"^{_YEAR}-[0-9]{{2}}-[0-9]{{2}}[ T][0-9]{{2}}:[0-9]{{2}}:[0-5][0-9]$"
 _CENTURY_TURNS_AT = 69  # as in POSIX: 68 is 2068 and 69 is 1969
 
@@ -91,14 +92,18 @@ def take_apart(cells: pl.DataFrame) -> pl.DataFrame:
     """Add the parts of the number in each `text`: signed `digits`, `unit`, `bound`, `error`, `relative`."""
     text, part = pl.col("text"), pl.col("parts").struct.field
     cells = cells.with_columns(bare=text.str.contains(_BARE))
-    # Capturing is slow, so it is kept for the cells that are more than digits.
-    dressed = pl.when(~pl.col("bare")).then(text)
+    # Capturing is slow, so it is kept for the cells that are more than digits and one sign.
+    cells = cells.with_columns(
+        signed=pl.when(~pl.col("bare")).then(text).str.contains(_ONE_SIGN).fill_null(False)
+    )
+    dressed = pl.when(~pl.col("bare") & ~pl.col("signed")).then(text)
     cells = cells.with_columns(parts=pl.when(dressed.str.contains(NUMBER)).then(text))
+    simple = pl.coalesce(pl.when("bare").then(text), pl.when("signed").then(text).str.strip_chars("$€£%"))
+    sign = pl.when("signed").then(text).str.strip_chars("0123456789.,")
     if not cells["parts"].count():
-        nothing = pl.lit(None, pl.String)
-        return cells.drop("parts").with_columns(
-            digits=pl.when("bare").then(text), unit=pl.lit(""), bound=False, error=nothing, relative=False
-        )
+        return cells.with_columns(
+            digits=simple, unit=sign.fill_null(""), bound=False, error=pl.lit(None, pl.String), relative=False
+        ).drop("parts", "signed")
     cells = cells.with_columns(pl.col("parts").str.extract_groups(NUMBER))
     front = pl.concat_str(part("lead"), part("sign"), ignore_nulls=True)
     back = pl.concat_str(part("close"), part("trail"), ignore_nulls=True)
@@ -108,15 +113,14 @@ def take_apart(cells: pl.DataFrame) -> pl.DataFrame:
     unit = pl.concat_str(part("before"), part("after").str.strip_chars(), ignore_nulls=True)
     relative = (part("error").is_not_null() & part("percent").is_null()) & (unit == "%")
     return cells.with_columns(
-        digits=pl.when("bare")
-        .then(text)
-        .when(balanced)
-        .then(pl.when(negative).then("-" + digits).otherwise(digits)),
-        unit=pl.when(relative).then(pl.lit("")).otherwise(unit),
+        digits=pl.coalesce(
+            simple, pl.when(balanced).then(pl.when(negative).then("-" + digits).otherwise(digits))
+        ),
+        unit=pl.when(relative).then(pl.lit("")).otherwise(pl.coalesce(sign, unit)),
         bound=part("bound").is_not_null() | (back == "+"),
         error=part("error"),
         relative=relative,
-    ).drop("parts")
+    ).drop("parts", "signed")
 
 
 def fits(digits: pl.Expr, decimal: Mark) -> pl.Expr:
