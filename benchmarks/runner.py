@@ -1,10 +1,8 @@
-"""Usage: python -m benchmarks [SUITE...] [--page docs/figures.md]"""
+"""Usage: python -m benchmarks [SUITE...]"""
 
 import importlib
 import multiprocessing
-import re
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 import click
 
@@ -41,31 +39,18 @@ def line(row: Row) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def run_suite(name: str) -> str:
+def run_suite(name: str) -> None:
     suite = importlib.import_module(f"benchmarks.{name}")
-    lines = [f"## {name}\n\n{' '.join(suite.__doc__.split())}\n\n{HEADER}"]
-    print(lines[0], flush=True)
+    print(f"## {name}\n\n{' '.join(suite.__doc__.split())}\n\n{HEADER}", flush=True)
     for row in suite.run():
-        lines.append(line(row))
-        print(lines[-1], flush=True)
+        print(line(row), flush=True)
     print()
-    return "\n".join(lines) + "\n\n"
-
-
-def with_section(page: str, name: str, section: str) -> str:
-    old = re.search(rf"^## {name}\n.*?(?=^## |\Z)", page, re.MULTILINE | re.DOTALL)
-    return page[: old.start()] + section + page[old.end() :] if old else page + section
 
 
 @click.command()
 @click.argument("suites", nargs=-1, type=click.Choice(SUITES))
-@click.option(
-    "--page", type=click.Path(exists=True, path_type=Path), help="Replace the suites' tables in it."
-)
-def main(suites: tuple[str, ...], page: Path | None) -> None:
+def main(suites: tuple[str, ...]) -> None:
     for name in suites or SUITES:
         # A process of its own keeps one suite's thread pools and memory out of the next one's figures.
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            section = pool.submit(run_suite, name).result()
-        if page:
-            page.write_text(with_section(page.read_text("utf-8"), name, section), "utf-8")
+            pool.submit(run_suite, name).result()

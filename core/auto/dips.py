@@ -20,8 +20,7 @@ BELL_TAIL = 2.15  # in standard deviations; about as far as the last of 40 norma
 ROOMY_SEPARATION, ROOMY_DEPTH = 2.0, 1.0
 EMPTY_SEPARATION = 3.0
 
-VISIBLE_SCORE = 1.8  # enough to call given clusters parted, once some dip is sure
-PARTING_SCORE = 2.3  # enough for one of the many cuts that the search tries
+PARTING_SCORE = 2.3
 CHANCE_DEPTH = 2.3  # what a cut through evenly spread rows often shows
 SURE_DEPTH = 4.0
 

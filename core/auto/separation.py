@@ -15,7 +15,7 @@ from ..neighbors import NearestRow
 from ..result import Clustering
 from .choice import Verdict
 from .classes import Traits
-from .dips import VISIBLE_SCORE, Dips
+from .dips import PARTING_SCORE, Dips
 from .mixtures import MOST_ROWS, Mixture, Mixtures, quick_mixture
 from .sample import SearchSample, checked_guidance
 from .segments import is_stable, quick_kmeans
@@ -24,7 +24,6 @@ from .subspaces import FEW_DIMENSIONS, Subspace, least_size
 
 MOST_OUTLIER_SHARE = 0.1
 MOST_CROSSING_SHARE = 0.15
-ONE_GROUP_SHARE = 0.97
 
 GRAPH_DIMENSIONS = 12
 MOST_JUDGED_CLUSTERS = 100
@@ -76,7 +75,7 @@ class Separation:
         dips = Dips(points, _with_noise_placed(points, first))
         if dips.are_empty:
             return True
-        visible = (dips.scores >= VISIBLE_SCORE) | dips.roomy
+        visible = (dips.scores >= PARTING_SCORE) | dips.roomy
         if self.is_wide and visible.all() and dips.are_sure:
             return True
         shared = np.zeros((labels.max() + 2, self.n_shapes))
@@ -159,10 +158,9 @@ class Evidence:
         return Traits(Fitter(values * (self.sample.measured | self.sample.in_battery), self.sample.battery))
 
     def parts(self, labels: Ints) -> bool:
-        """`labels` are those of the sample's rows. A few rows against the rest count only if they are far."""
+        """`labels` are those of the sample's rows."""
         labels = _without_specks(labels, self.sample.is_far)
-        is_lopsided = cluster_sizes(labels).max(initial=0) > ONE_GROUP_SHARE * len(labels)
-        if not 1 <= labels.max() < MOST_JUDGED_CLUSTERS or (is_lopsided and not self.sample.is_far.any()):
+        if not 1 <= labels.max() < MOST_JUDGED_CLUSTERS:
             return False
         for survey in self.surveys:
             if survey.parts(labels):

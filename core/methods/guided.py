@@ -27,6 +27,7 @@ from ..metrics.internal import squares_to_centers
 from ..result import Clustering, remembers_columns
 from ..rules import NearestCenter, Projected, Rule
 
+WARM_ROWS = 100_000
 SCALE_SAMPLE = 20_000
 
 TOLERANCE = 1e-5
@@ -100,6 +101,9 @@ def guided_kmeans(
     centers = cluster_means(Z[labelled], pins[labelled], len(classes))
     if find_new:
         centers = add_unlabelled_groups(Z, pins, centers, rng, part_of(progress, 0, 0.5))
+    if len(Z) > 2 * WARM_ROWS:  # centres may creep for dozens of steps, which a sample takes cheaply
+        rows = sample_rows(len(Z), WARM_ROWS, rng)
+        centers = pinned_lloyd(Points(Z[rows]), pins[rows], centers, max_iter).path[-1]
     points = Points(Z)
     run = pinned_lloyd(points, pins, centers, max_iter, part_of(progress, 0.5 * find_new, 1))
 

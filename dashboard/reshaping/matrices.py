@@ -8,6 +8,7 @@ import polars as pl
 from clusterlab.core.arrays import Floats
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.limits import check_shape, current_limits
+from clusterlab.dashboard.preprocessing.distributions import find_missing_codes
 from clusterlab.dashboard.preprocessing.encoders import as_labels
 from clusterlab.dashboard.reading.names import unique_names
 from clusterlab.dashboard.reading.reshaped import Reshaped
@@ -69,6 +70,9 @@ def from_matrix(
 ) -> tuple[list[NewColumn], Reshaped]:
     """With `again`, all is done as `done` says it was done to the first file."""
     asked, steps, knee, extra = done.asked, list(done.steps), done.log_knee, []
+    if codes := find_missing_codes(np.sort(X[~np.isnan(X)])):  # a log would hide them
+        X = np.where(np.isin(X, codes), np.nan, X)
+        steps.append(f"Read {' and '.join(f'{code:.10g}' for code in codes)} as missing.")
     if again:
         places = {name: place for place, name in enumerate(names)}
         if lacking := [name for name in done.kept if name not in places]:

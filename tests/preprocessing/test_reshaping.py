@@ -93,6 +93,14 @@ def test_a_missing_code_does_not_vanish_into_a_mean():
     assert np.allclose(reshaped(table, one_row_per="patient")["mean pulse"], expected)
 
 
+def test_a_missing_code_in_a_matrix_is_missing_once_transposed():
+    table = genes(80, 10)[0]
+    table.loc[::7, "GSM3"] = -999
+    assert reshaped(table, transpose=True).isna().sum(axis=1).to_dict() == {
+        f"GSM{n}": 12 * (n == 3) for n in range(10)
+    }
+
+
 def test_a_long_table_is_spread_as_pandas_pivots_it():
     table = long_table()[0].drop(index=[3, 50]).sample(frac=1, random_state=0)
     found = reshaped(table, one_row_per="patient", spread="measure")
