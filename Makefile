@@ -7,7 +7,7 @@ run: .venv/installed-run
 	$(BIN)/clusterlab
 
 test: .venv/installed-test
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist=worksteal
 
 # mypy names a package after its folder, so it reads the checkout through a link called clusterlab.
 lint: .venv/installed-test .venv/installed-lint

@@ -15,8 +15,9 @@ N_NEIGHBORS = 10
 N_STEPS, N_EARLY_STEPS = 400, 75
 EXAGGERATION = 12
 MOMENTUM = 0.8
+MANY_ROWS = 3000  # more get twice the steps and a finer grid
 MOST_EXACT = 250  # rows, up to which every pair is cheaper than the grid
-GRIDS = (16, 24, 32, 48, 64, 96, 128)  # nodes along each side; each is quick to transform
+GRIDS = (16, 24, 32, 48, 64, 96, 128, 192)  # nodes along each side; each is quick to transform
 
 Places = NDArray[np.complexfloating]  # x + iy
 
@@ -49,9 +50,10 @@ def tsne(X: ArrayLike, *, seed: int = 0, progress: Progress = no_progress) -> Fl
     places = (1e-2 * (start[:, 0] + 1j * start[:, 1])).astype(np.complex64)
     neighbors = np.ascontiguousarray(nearest_neighbors(points, min(N_NEIGHBORS, max(1, n_rows // 4)))[0].T)
     moves = np.zeros_like(places)
-    for step in range(N_STEPS):
+    n_steps = N_STEPS * (1 + (n_rows > MANY_ROWS))  # a large map takes longer to unfold
+    for step in range(n_steps):
         if step % 25 == 0:
-            progress(step / N_STEPS)
+            progress(step / n_steps)
         exaggeration = EXAGGERATION if step < N_EARLY_STEPS else 1
         moves *= MOMENTUM
         moves += _attraction(places, neighbors) + _repulsion(places) * (n_rows / exaggeration)
@@ -83,7 +85,7 @@ def _repulsion(places: Places) -> Places:
         return np.asarray((offsets * weights**2).sum(axis=1) / (weights.sum() - len(places)))
     x, y = places.real - places.real.min(), places.imag - places.imag.min()
     width = max(float(x.max()), float(y.max()), 1e-6)
-    size = next((own for own in GRIDS if own >= width / 0.8), GRIDS[-1])
+    size = next((own for own in GRIDS if own >= width / (0.8 if len(x) <= MANY_ROWS else 0.6)), GRIDS[-1])
     spacing = 1.1 ** np.ceil(np.log(width / (size - 1.01)) / np.log(1.1))  # in steps, so that kernels recur
     (right, column), (up, row) = np.modf(x / np.float32(spacing)), np.modf(y / np.float32(spacing))
     corners = (column * size + row).astype(np.intp) + np.array([[0], [1], [size], [size + 1]])

@@ -66,6 +66,10 @@ class Method:
     def choice(self, n_clusters: int, reason: Reason = "count_given") -> "Choice":
         return Choice(self, self.rules(n_clusters), n_clusters, reason)
 
+    def forget_refits(self) -> None:
+        """They take tens of megabytes, and can be made again."""
+        self._refits.clear()
+
     def overlaps(self, turn: int, labels: Ints, n_clusters: int) -> Floats:
         """Each cluster's overlap with its best match in a fit of some rows; NaN if it has none of them."""
         if turn not in self._refits:

@@ -69,6 +69,7 @@ class Ladder:
 
     def levels(self, progress: Progress = no_progress) -> tuple[Level, ...]:
         self._levels = self._levels or self._best_levels(progress)
+        self.search.forget_refits()
         return self._levels
 
     def _best_levels(self, progress: Progress) -> tuple[Level, ...]:

@@ -67,6 +67,10 @@ class Search:
             method.rules = _Classes(fitter, self.seed)
         return method
 
+    def forget_refits(self) -> None:
+        for method in self._methods.values():
+            method.forget_refits()
+
     def method_of(self, family: str) -> Method:
         if family in ("kmeans", "classes"):
             return self.segments if family == "kmeans" else self.classes

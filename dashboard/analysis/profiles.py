@@ -162,7 +162,7 @@ def _figures(columns: list[pl.Series], row_labels: Ints, n_clusters: int) -> Flo
     starts = np.searchsorted(row_labels[order], np.arange(-1, n_clusters + 1))
     parts = [*map(slice, starts[1:-1], starts[2:]), slice(starts[0], None)]
     figures = np.full((4, len(parts), len(columns)), np.nan)
-    for some in runs(len(columns), 2_000_000 // len(order) + 1):
+    for some in runs(len(columns), 200_000 // len(order) + 1):
         block = np.array([as_numbers(own)[order] for own in columns[some]])
         for place, rows in enumerate(parts):
             if not (values := block[:, rows]).size:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from functools import cached_property
 
-import numpy as np
 import polars as pl
 
 from clusterlab.dashboard.columns.interpret import interpret
@@ -125,7 +124,7 @@ class Lines:
             own for own in self.table.columns.values() if own is not self.key.column and own.kind != "empty"
         ]
         # A part of the file rules out most columns at little cost.
-        for size in dict.fromkeys([min(self.table.n_rows, 10 * LOOKED_AT), self.table.n_rows]):
+        for size in dict.fromkeys([min(self.table.n_rows, 5 * LOOKED_AT), self.table.n_rows]):
             counts = [pl.col(str(place)).drop_nulls().n_unique() for place in range(len(others))]
             found = self.aggregated([own.values.head(size) for own in others], counts, self.ids.head(size))
             if not (others := [own for place, own in enumerate(others) if (found[str(place)] <= 1).all()]):
@@ -228,8 +227,10 @@ def gather(table: Table, asked: Reshape, before: Reshaped | None) -> tuple[list[
             f"{lines.as_of.date()}{', the last date in the file' * (not asked.as_of)}."
         )
     if lines.dated and not key.part and any(own.operation in TALLIES for own in summaries):
-        days = lines.dated.values.filter(lines.ids.is_not_null()).dt.epoch("d")
-        done = replace(done, n_days=float(np.ptp(days.drop_nulls().to_numpy()) + 1) if days.count() else None)
+        dates = lines.dated.values.filter(lines.ids.is_not_null()) if lines.steps else lines.dated.values
+        first, last = dates.min(), dates.max()
+        if isinstance(first, datetime) and isinstance(last, datetime):
+            done = replace(done, n_days=(last - first).days + 1.0)
         steps += _unlike_spans(before.n_days if before else None, done.n_days)
     carried_columns = [own for own in columns if own.column.role == "carried"]
     return [*lines.key_columns(found[LINE]), *carried_columns, *made], replace(done, steps=tuple(steps))
