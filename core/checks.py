@@ -34,16 +34,16 @@ def check_matrix(X: ArrayLike, *, n_columns: int | None = None) -> Floats:
     # One product finds missing values, infinities and values whose squares overflow.
     flat = matrix.ravel(order="K")
     with np.errstate(over="ignore", invalid="ignore"):
-        if not np.isfinite(squares := flat @ flat):
+        if not np.isfinite(flat @ flat):
             raise InputError("X holds a missing value, an infinity or a value too large to square")
-    if squares < 1e-280 and n_columns is None and flat.any():
-        raise InputError("the values of X are too small to square")
     return matrix
 
 
 def check_n_clusters(X: Floats, n_clusters: int) -> None:
     """Refuse a count that is not a whole number from 1 to the number of distinct rows."""
     check_count("n_clusters", n_clusters)
+    if np.abs(X[0]).max() < 1e-140 and 0 < np.abs(X).max() < 1e-140:
+        raise InputError("the values of X are too small to square")
     n_distinct = count_distinct_rows(X, enough=n_clusters)
     if n_distinct < n_clusters:
         raise TooFewRowsError(n_clusters, n_distinct)

@@ -132,13 +132,13 @@ def test_spread_answers_in_words_become_scales_and_unbought_things_count_zero():
 
 def test_days_are_clustered_by_their_shapes_and_not_their_levels():
     times, rng = pd.date_range("2025-01-01", periods=24 * 140, freq="h"), np.random.default_rng(0)
-    peaks = np.exp(-((times.hour - np.where(times.weekday > 4, 13, 8)) ** 2) / 12)
+    peaks = np.exp(-((times.hour - np.where(times.day_of_week > 4, 13, 8)) ** 2) / 12)
     load = (1 + peaks) * rng.lognormal(5, 1, 140).repeat(24) * rng.normal(1, 0.03, len(times))
     table = pd.DataFrame({"time": times, "load": load}).sample(frac=1, random_state=0)
     analysis = analysis_of(table)
     days = clusterlab.cluster(table, reshape=analysis.workspace.offer(analysis.recipe).reshape).export()
     assert days["day"].tolist() == times[::24].strftime("%Y-%m-%d").tolist()
-    assert adjusted_rand_score(times[::24].weekday > 4, days["cluster"]) == 1
+    assert adjusted_rand_score(times[::24].day_of_week > 4, days["cluster"]) == 1
     raw = reshaped(table, spread="hour", scale_rows=False)
     assert np.allclose(raw.loc[:, "00:00":"23:00"].to_numpy(float).ravel(), load)
 
