@@ -45,6 +45,8 @@ def tellable(analysis: Analysis) -> Tellable:
         masked = replace(features, values=values, matrix=features.matrix[is_told])
         row_labels = features.row_labels(np.where(is_told, labels, LEFT_OUT))
         profiles = profile_columns(analysis, masked, labels[is_told], row_labels) if is_told.any() else ()
+        # An analysis from an older release describes fewer columns, and only those were masked.
+        profiles = tuple(own for own in profiles if own.column in analysis.short_names)
         cards = make_cards(analysis, profiles, values)
     is_large = cluster_sizes(labels, k) >= LEAST_ROWS
     return Tellable(

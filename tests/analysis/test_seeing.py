@@ -217,3 +217,10 @@ def test_a_tree_has_the_names_of_its_rows_and_the_colours_of_its_clusters():
     chart = dendrogram(result.merges, result.labels, "abcde".__getitem__, 2)
     assert sorted(chart.layout.yaxis.ticktext) == list("abcde")
     assert {own.line.color for own in chart.data} == {color_of(cluster) for cluster in (-1, 0, 1)}
+
+
+def test_a_column_that_an_older_analysis_did_not_describe_stays_out_of_its_copy(customers):
+    table = customers[0].drop(columns="cluster")
+    analysis = analysis_of(table.assign(age=table["age"].mask(table.index == 5, 900)), k=3, method="kmeans")
+    analysis.profiles = tuple(own for own in analysis.profiles if own.column != "joined")
+    assert "joined" not in [own.column for own in analysis.without_rows().profiles]
