@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from clusterlab.dashboard.columns.hints import loose_name
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.export import NOISE_NAME
 from clusterlab.dashboard.reading.receipt import receipt
 from clusterlab.dashboard.reading.table import Table
+from clusterlab.dashboard.reshaping.keys import find_column
 from clusterlab.dashboard.scoring.model import Scored, assumed_note
 from clusterlab.dashboard.wording import counted, listed, percent, quoted
 
@@ -39,20 +39,15 @@ class Earlier:
         return found[BEFORE].set(found["id"].ne_missing(ids), None)
 
 
-def find_column(table: Table, column: str) -> str | None:
-    alike = [name for name in table.columns if loose_name(name) == loose_name(column)]
-    return column if column in table.columns else next(iter(alike), None)
-
-
 def _ids(table: Table, column: str, which: str) -> pl.Series:
     """Hashes of the IDs as typed. A spreadsheet may have saved 007 as 7 or 7.0, so those are one ID."""
-    name = find_column(table, column)
-    if name is None:
+    found = find_column(table, column)
+    if found is None:
         raise UserError(
             f"The {which} rows have no column {quoted(column)}. "
             f"Choose an ID among {listed(list(table.columns), 12)}."
         )
-    text = table.cells().get_column(name).str.strip_chars().str.replace(r"^0*(\d+)(?:[.,]0)?$", "$1")
+    text = table.cells().get_column(found.name).str.strip_chars().str.replace(r"^0*(\d+)(?:[.,]0)?$", "$1")
     return text.hash().set(text.fill_null("") == "", None)
 
 

@@ -18,8 +18,9 @@ from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.export import cluster_numbers, to_csv, with_results
 from clusterlab.dashboard.limits import current_limits
 from clusterlab.dashboard.reading.table import NeedsChoice, ReadOptions
+from clusterlab.dashboard.reshaping.keys import find_column
 from clusterlab.dashboard.scoring.batches import score_all
-from clusterlab.dashboard.scoring.drift import BEFORE, Drift, Earlier, find_column
+from clusterlab.dashboard.scoring.drift import BEFORE, Drift, Earlier
 from clusterlab.dashboard.scoring.model import Scored, accuracy_note
 from clusterlab.dashboard.ui import show, state
 from clusterlab.dashboard.ui.progress import working
