@@ -112,17 +112,19 @@ class Choice:
         """Each cluster's mean Jaccard overlap with its best match, as `cluster_stability` has it."""
         if self.n_clusters == 1:
             return np.ones(1)
-        overlaps = np.full((MOST_REFITS, self.n_clusters), np.nan)
-        for turn in range(MOST_REFITS):
-            overlaps[turn] = self.method.overlaps(turn, self.labels, self.n_clusters)
-            known = np.ma.masked_invalid(overlaps)
-            doubt = 2 * known.std(axis=0) / (turn + 1) ** 0.5
-            is_clear = (np.abs(known.mean(axis=0)[:, None] - (UNRELIABLE, STABLE)).min(axis=1) >= doubt).all()
+        counts, sums, squares = np.zeros((3, self.n_clusters))
+        for turn in range(1, MOST_REFITS + 1):
+            overlaps = self.method.overlaps(turn - 1, self.labels, self.n_clusters)
+            counts += ~np.isnan(overlaps)
+            overlaps[np.isnan(overlaps)] = 0
+            sums, squares = sums + overlaps, squares + overlaps**2
+            means: Floats = sums / counts.clip(1)
+            doubt = 2 * np.sqrt((squares / counts.clip(1) - means**2).clip(0) / turn)
+            is_clear = (np.abs(means[:, None] - (UNRELIABLE, STABLE)).min(axis=1) >= doubt).all()
             # A tree's refits are dear, and its clusters are passed over if one is unreliable.
-            is_lost = (known.mean(axis=0) + doubt < UNRELIABLE).any() and self.method.is_tree
-            if turn + 1 >= FEWEST_REFITS and (
-                is_clear or is_lost or (turn + 1) * self.method.refit_rows * self.n_clusters > MOST_WORK
+            is_lost = (means + doubt < UNRELIABLE).any() and self.method.is_tree
+            if turn >= FEWEST_REFITS and (
+                is_clear or is_lost or turn * self.method.refit_rows * self.n_clusters > MOST_WORK
             ):
                 break
-        means: Floats = known.mean(axis=0).filled(0)
         return means

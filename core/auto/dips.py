@@ -1,12 +1,11 @@
 """Density dips: seen along the line that best separates two clusters, do the rows thin out between them?"""
 
-from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Floats, Ints, cluster_means
-from ..distances import squared_distances
+from ..distances import squared_lengths
 from ..neighbors.linkage import DisjointSets
 from ..rules import NearestCenter
 
@@ -17,17 +16,16 @@ MOST_CREDIT = 1.3
 FREEDOM_COST = 5.0
 ABRUPT_COST = 5.0
 BELL_TAIL = 2.15  # in standard deviations; about as far as the last of 40 normal rows lies
-ROOMY_SEPARATION, ROOMY_DEPTH = 2.0, 1.0
+ROOMY_SEPARATION, ROOMY_DEPTH = 2.0, 0.5
 EMPTY_SEPARATION = 3.0
 
-PARTING_SCORE = 2.3
-CHANCE_DEPTH = 2.3  # what a cut through evenly spread rows often shows
-SURE_DEPTH = 4.0
+PARTING_SCORE = 1.5
+CHANCE_DEPTH = 1.5  # what a cut through evenly spread rows often shows
+SURE_DEPTH = 3.3
 
 # Places are scaled so that the peaks are expected near 0 and 1. Bins run from -0.5 to 1.5.
 N_BINS = 40
-PEAK_WIDTHS = (4, 8)
-VALLEY_WIDTHS = (2, 4, 6, 8, 12)
+BANDWIDTH = 0.12
 
 
 class Dips:
@@ -38,19 +36,27 @@ class Dips:
     """
 
     def __init__(self, points: Floats, labels: Ints) -> None:
-        self.n_clusters = int(labels.max()) + 1
+        self.sizes = np.bincount(labels)
+        self.n_clusters = len(self.sizes)
         centers = cluster_means(points, labels, self.n_clusters)
         offsets = points - centers[labels]
-        within = offsets.T @ offsets / len(points) + 1e-9 * points.var(axis=0).sum() * np.eye(points.shape[1])
+        within = offsets.T @ offsets / len(points)
+        within += 1e-9 * (within.trace() + centers.var(axis=0).sum()) * np.eye(len(within))
         whitener = np.linalg.inv(np.linalg.cholesky(within)).T
         self.points, self.centers = points @ whitener, centers @ whitener
-        self.members = [np.flatnonzero(labels == cluster) for cluster in range(self.n_clusters)]
         self.pairs = _neighbouring_pairs(self.centers)
-        sides = [self._sides(first, second) for first, second in self.pairs.tolist()]
-        self.depths = deepest_dips([histogram(np.concatenate(both)) for both in sides])  # in standard errors
-        spreads = np.array([first.std() + second.std() + 1e-9 for first, second in sides])
-        tails = np.array([second.max() - 1 - first.min() for first, second in sides]) / spreads
-        smaller = np.array([len(rows) for rows in self.members])[self.pairs].min(axis=1)
+        # The rows of every pair stand end to end, so that one array call serves all pairs.
+        counts = self.sizes[self.pairs].ravel()
+        members = np.split(labels.argsort(kind="stable"), self.sizes.cumsum()[:-1])
+        self._rows = np.concatenate([members[cluster] for cluster in self.pairs.ravel().tolist()])
+        self._starts, self._sides = counts.cumsum() - counts, np.arange(len(counts)).repeat(counts)
+        self._place_on_lines()
+        self.depths = deepest_dips(histograms(self._places, self._sides // 2, len(self.pairs)))
+        squares = np.add.reduceat((self._places - self._sides % 2) ** 2, self._starts)
+        spreads = np.sqrt(squares / counts).reshape(-1, 2).sum(axis=1) + 1e-9
+        highest = np.maximum.reduceat(self._places, self._starts)[1::2]
+        tails = (highest - 1 - np.minimum.reduceat(self._places, self._starts)[::2]) / spreads
+        smaller = self.sizes[self.pairs].min(axis=1)
         # A fit can dig a dip where it has few rows for each dimension.
         dug = FREEDOM_COST * points.shape[1] / smaller
         # The parts of a uniform bar end abruptly, but true neighbours trail off on their far sides.
@@ -69,6 +75,10 @@ class Dips:
         """Whether all the clusters lie so far apart that no second opinion is needed."""
         return self.separations.min() >= EMPTY_SEPARATION and self.roomy.all() and self.are_sure
 
+    @property
+    def are_each_sure(self) -> bool:
+        return bool(((self.scores >= SURE_DEPTH) | self.roomy & (self.separations >= EMPTY_SEPARATION)).all())
+
     @cached_property
     def are_sure(self) -> bool:
         """Whether the dips on the easiest way through all the clusters add up to more than chance makes."""
@@ -78,102 +88,83 @@ class Dips:
         for index in np.argsort(self.depths):
             first, second = self.pairs[index].tolist()
             if sets.join(first, second):
-                depth = min(self.depths[index], self._corridor_depth(first, second))
+                depth = min(self.depths[index], self._corridor_depth(index))
                 excess += max(depth**2 - CHANCE_DEPTH**2, 0)
                 if excess >= SURE_DEPTH**2 - CHANCE_DEPTH**2:
                     return True
         return False
 
-    def _sides(self, first: int, second: int) -> tuple[Floats, Floats]:
-        places = self._places(first, second)
-        return places[self.members[first]], places[self.members[second]]
+    def _place_on_lines(self) -> None:
+        """Where each pair's rows fall on its Fisher line, which has the two means at 0 and 1.
 
-    def _places(self, first: int, second: int) -> Floats:
-        """Where all rows fall on the pair's Fisher line, which has the two means at 0 and 1.
-
-        With many columns and few rows, a line fitted to a row itself would part any two sets. So each of the
-        pair's own rows is left out in turn, by the closed form for a regression of side on row.
+        With many columns and few rows, a line fitted to a row itself would part any two sets. So each row is
+        left out in turn, by the closed form for a regression of side on row.
         """
-        own = np.concatenate([self.members[first], self.members[second]])
-        sides = (np.arange(len(own)) >= len(self.members[first])) - len(self.members[second]) / len(own)
-        middle = self.points[own].mean(axis=0)
-        rows = self.points[own] - middle
+        sizes, ends, n_columns = self.sizes[self.pairs], self.centers[self.pairs], self.points.shape[1]
+        totals, owners = sizes.sum(axis=1), self._sides // 2
+        shares, gaps = sizes[:, 1] / totals, ends[:, 1] - ends[:, 0]
+        middles = ends[:, 0] + shares[:, None] * gaps
+        blocks = [
+            self.points.take(rows, axis=0) - middle
+            for rows, middle in zip(np.split(self._rows, self._starts[2::2]), middles, strict=True)
+        ]
         # The rows are whitened, so the ridge pulls the pair's spread towards that of all clusters.
-        solved = rows @ np.linalg.inv(rows.T @ rows + len(middle) * np.eye(len(middle)))
-        line, leverages = sides @ solved, np.einsum("ij,ij->i", solved, rows)
-        fitted = self.points @ line - middle @ line
-        fitted[own] = (fitted[own] - leverages * sides) / (1 - leverages)
-        start, end = fitted[self.members[first]].mean(), fitted[self.members[second]].mean()
-        places: Floats = (fitted - start) / max(end - start, 1e-9)
-        return places
+        inverses = np.linalg.inv([rows.T @ rows for rows in blocks] + n_columns * np.eye(n_columns))
+        lines = np.matvec(inverses, gaps) * (sizes[:, 0] * shares)[:, None]
+        fitted = np.concatenate([rows @ line for rows, line in zip(blocks, lines, strict=True)])
+        leverages = np.concatenate(
+            [np.einsum("ij,ij->i", rows @ own, rows) for rows, own in zip(blocks, inverses, strict=True)]
+        )
+        fitted = (fitted - leverages * (self._sides % 2 - shares[owners])) / (1 - leverages)
+        start, end = (np.add.reduceat(fitted, self._starts).reshape(-1, 2) / sizes).T
+        lengths = np.maximum(end - start, 1e-9)
+        self._places = (fitted - start[owners]) / lengths[owners]
+        self._lines, self._zeros = lines / lengths[:, None], (np.vecdot(middles, lines) + start) / lengths
 
-    def _corridor_depth(self, first: int, second: int) -> float:
+    def _corridor_depth(self, pair: int) -> float:
         """The dip among all the rows that, slid along to the border, would lie nearest to one of the two.
 
         A cluster narrows towards a neighbour where others press in, which makes a dip in its own rows alone.
         """
-        places = self._places(first, second)
+        (first, second), is_own = self.pairs[pair], self._sides // 2 == pair
+        places = self.points @ self._lines[pair] - self._zeros[pair]
+        places[self._rows[is_own]] = self._places[is_own]
         slid = self.points + np.outer(0.5 - places, self.centers[second] - self.centers[first])
         inside = np.isin(NearestCenter(self.centers).assign(slid), (first, second))
-        return float(deepest_dips([histogram(places[inside])])[0])
+        return float(deepest_dips(histograms(places[inside], 0, 1))[0])
 
 
 def _neighbouring_pairs(centers: Floats) -> Ints:
-    squares = squared_distances(centers, centers)
+    squares = squared_lengths(centers[:, None] - centers)
     np.fill_diagonal(squares, np.inf)
-    nearest = squares.argsort(axis=1)[:, : min(NEIGHBOURS, len(centers) - 1)]
-    pairs = np.column_stack([np.arange(len(centers)).repeat(nearest.shape[1]), nearest.ravel()])
-    return np.unique(np.sort(pairs, axis=1), axis=0)
+    is_near = squares.argsort(axis=1).argsort(axis=1) < min(NEIGHBOURS, len(centers) - 1)
+    return np.argwhere(np.triu(is_near | is_near.T))
 
 
-def histogram(places: Floats) -> Ints:
-    inside = places[np.abs(places - 0.5) < 0.999]
-    counts: Ints = np.bincount(((inside + 0.5) * N_BINS / 2).astype(np.intp), minlength=N_BINS)
-    return counts
+def histograms(places: Floats, owners: Ints | int, n_owners: int) -> Ints:
+    """One for the places of each owner."""
+    bins = owners * N_BINS + ((places.clip(-0.5, 1.5) + 0.5) * N_BINS / 2).astype(np.intp)
+    counts: Ints = np.bincount(bins[np.abs(places - 0.5) < 0.999], minlength=n_owners * N_BINS)
+    return counts.reshape(n_owners, N_BINS)
 
 
-def _windows(widths: Sequence[int], low: float, high: float) -> Ints:
-    """The first bins and the ends, as (2, windows), of all runs of bins with their middle in a range."""
-    runs = np.array([(start, start + width) for width in widths for start in range(N_BINS - width + 1)])
-    middles = runs.sum(axis=1) / N_BINS - 0.5
-    windows: Ints = runs[(middles > low - 1e-9) & (middles < high + 1e-9)].T
-    return windows
+def _smoother() -> Floats:
+    """Gaussian windows from -0.15 to 1.15, scaled so that a smoothed count varies as a Poisson count does."""
+    bins = (np.arange(N_BINS) + 0.5) * 2 / N_BINS - 0.5
+    windows = np.exp(-0.5 * ((bins[:, None] - np.linspace(-0.15, 1.15, 27)) / BANDWIDTH) ** 2)
+    scaled: Floats = windows * windows.sum(axis=0) / np.square(windows).sum(axis=0)
+    return scaled
 
 
-VALLEYS = _windows(VALLEY_WIDTHS, 0.15, 0.85)
-PEAKS = [_windows([width], -0.15, 0.4) for width in PEAK_WIDTHS]
+SMOOTHER = _smoother()
 
 
-def deepest_dips(histograms: Sequence[Ints]) -> Floats:
-    """For each histogram, how surely some valley is thinner than a peak on either side of it."""
-    counts = np.reshape(histograms, (-1, N_BINS))
-    valleys = _window_counts(counts, VALLEYS)
-    left = _rises(counts, valleys, VALLEYS[0], VALLEYS[1] - VALLEYS[0])
-    right = _rises(counts[:, ::-1], valleys, N_BINS - VALLEYS[1], VALLEYS[1] - VALLEYS[0])
-    depths: Floats = np.sqrt(np.minimum(left, right).max(axis=1))
+def deepest_dips(counts: Ints) -> Floats:
+    """For each histogram, by how many standard errors a valley lies below the lower of the peaks beside it."""
+    densities = counts @ SMOOTHER + 1e-9
+    left, right = np.maximum.accumulate(densities, axis=1), np.maximum.accumulate(densities[:, ::-1], axis=1)
+    peaks, valleys = np.minimum(left, right[:, ::-1])[:, 6:-6], densities[:, 6:-6]
+    level = (peaks + valleys) / 2
+    deviances = 2 * (peaks * np.log(peaks / level) + valleys * np.log(valleys / level))
+    depths: Floats = np.sqrt(deviances.max(axis=1).clip(0))
     return depths
-
-
-def _rises(counts: Ints, valleys: Ints, starts: Ints, widths: Ints) -> Floats:
-    """The Poisson deviance between each valley and the fullest window before it, or 0 if that is thinner."""
-    best: Floats = np.zeros(valleys.shape)
-    for width, windows in zip(PEAK_WIDTHS, PEAKS, strict=True):
-        fullest = np.maximum.accumulate(_window_counts(counts, windows), axis=1)
-        last = np.searchsorted(windows[1], starts, side="right") - 1
-        peaks: Ints = np.where(last >= 0, fullest[:, last], 0)
-        deviances: Floats = _log_likelihood(peaks, width) + _log_likelihood(valleys, widths)
-        deviances -= _log_likelihood(peaks + valleys, width + widths)
-        best = np.maximum(best, 2 * deviances * (peaks * widths > valleys * width))
-    return best
-
-
-def _window_counts(counts: Ints, windows: Ints) -> Ints:
-    totals = np.cumulative_sum(counts, axis=1, include_initial=True)
-    inside: Ints = totals[:, windows[1]] - totals[:, windows[0]]
-    return inside
-
-
-def _log_likelihood(counts: Ints, widths: int | Ints) -> Floats:
-    rates: Floats = np.maximum(counts, 1.0) / widths
-    logs: Floats = np.log(rates) * counts
-    return logs

@@ -87,6 +87,7 @@ class Mixtures:
         self.least = 3 if has_far_group else least_size(len(self.points))
         self.tree = _Tree(self.points, self.least)
         self.is_wide = points.shape[1] > FEW_DIMENSIONS
+        self._fits: dict[tuple[bytes, str], Mixture] = {}
         self._best: dict[tuple[int, str], Mixture] = {}
 
     @cached_property
@@ -148,10 +149,14 @@ class Mixtures:
             )
 
     def _fit(self, start: Ints, covariance: Covariance) -> Mixture:
-        fit = quick_mixture(
-            self.points, init=start, covariance=covariance, max_iter=15 if self.is_wide else 40
-        )
-        return Mixture(self.points, covariance, fit, self.least)
+        """Different ways of starting often give the same groups, which are fitted once."""
+        firsts = np.unique(start, return_index=True)[1]
+        if (key := (firsts[start].tobytes(), covariance)) not in self._fits:
+            fit = quick_mixture(
+                self.points, init=start, covariance=covariance, max_iter=15 if self.is_wide else 40
+            )
+            self._fits[key] = Mixture(self.points, covariance, fit, self.least)
+        return self._fits[key]
 
     def sweep(self, progress: Progress) -> list[Mixture]:
         """The mixtures of every small count, and of the large ones near the best silhouette."""

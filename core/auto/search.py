@@ -239,5 +239,7 @@ def _beats_shapes(mixture: Mixture, mixtures: Sequence[Mixture], survey: Separat
         return _matches_shapes(mixture, survey)
     if not survey.respects(mixture.fit.labels):
         return mixture.dips.are_empty
+    if mixture.n_clusters > survey.n_shapes and mixture.dips.are_each_sure:
+        return True
     least_cost = min(other.cost for other in mixtures if other.covariance == mixture.covariance)
     return mixture.n_clusters > survey.n_shapes and mixture.cost <= least_cost + CLEAR_GAIN

@@ -10,7 +10,7 @@ from ..discrete import Variable
 from ..distances import runs
 from ..projection import main_axes
 from ..rules import Projected, Rule
-from .dips import SURE_DEPTH, deepest_dips, histogram
+from .dips import SURE_DEPTH, deepest_dips, histograms
 
 MOST_DIMENSIONS = 30
 FEW_DIMENSIONS = 4  # with more, a covariance for each cluster bends to skew rather than to groups
@@ -114,4 +114,4 @@ def are_noise(values: Floats) -> bool:
 def has_two_peaks(values: Floats) -> Flags:
     low, high = np.quantile(values, [0.02, 0.98], axis=0)
     places = (values - low) / np.where(high > low, high - low, 1) * 1.2 - 0.1
-    return deepest_dips([histogram(column) for column in places.T]) >= SURE_DEPTH
+    return deepest_dips(histograms(places, np.arange(len(low)), len(low))) >= SURE_DEPTH
