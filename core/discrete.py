@@ -35,6 +35,7 @@ def find_variables(X: Floats, categorical: Flags) -> list[Variable]:
     low, high = X.min(axis=0), X.max(axis=0)
     slack = 1e-6 * (high - low)
     categorical = categorical | ((low == X) | (high == X)).all(axis=0)
+    has_few = np.count_nonzero(np.diff(np.sort(X[:100], axis=0), axis=0), axis=0) < MOST_RATINGS
     variables, column = [], 0
     while column < X.shape[1]:
         width = 1
@@ -45,7 +46,7 @@ def find_variables(X: Floats, categorical: Flags) -> list[Variable]:
             else:
                 lows, highs = np.array([[-np.inf, (high - slack)[column]], [(low + slack)[column], np.inf]])
                 variables.append(Variable(block.repeat(2), lows, highs, True))
-        elif len(np.unique(X[:100, column])) <= MOST_RATINGS:
+        elif has_few[column]:
             levels = np.unique(X[:, column])
             if 1 < len(levels) <= min(MOST_RATINGS, max(2, len(X) // 3)):
                 edges = np.concatenate([[-np.inf], (levels[1:] + levels[:-1]) / 2, [np.inf]])

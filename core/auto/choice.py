@@ -121,8 +121,7 @@ class Choice:
             means: Floats = sums / counts.clip(1)
             doubt = 2 * np.sqrt((squares / counts.clip(1) - means**2).clip(0) / turn)
             is_clear = (np.abs(means[:, None] - (UNRELIABLE, STABLE)).min(axis=1) >= doubt).all()
-            # A tree's refits are dear, and its clusters are passed over if one is unreliable.
-            is_lost = (means + doubt < UNRELIABLE).any() and self.method.is_tree
+            is_lost = (means + doubt < UNRELIABLE).any()
             if turn >= FEWEST_REFITS and (
                 is_clear or is_lost or turn * self.method.refit_rows * self.n_clusters > MOST_WORK
             ):

@@ -1,6 +1,6 @@
 """Density dips: seen along the line that best separates two clusters, do the rows thin out between them?"""
 
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -19,13 +19,13 @@ BELL_TAIL = 2.15  # in standard deviations; about as far as the last of 40 norma
 ROOMY_SEPARATION, ROOMY_DEPTH = 2.0, 0.5
 EMPTY_SEPARATION = 3.0
 
-PARTING_SCORE = 1.5
-CHANCE_DEPTH = 1.5  # what a cut through evenly spread rows often shows
+PARTING_SCORE = 1.5  # a cut through evenly spread rows has a depth of 1, give or take 0.6
 SURE_DEPTH = 3.3
 
 # Places are scaled so that the peaks are expected near 0 and 1. Bins run from -0.5 to 1.5.
 N_BINS = 40
-BANDWIDTH = 0.12
+# A wide window varies least from sample to sample. A narrow one shows cracks, but deeper dips by chance too.
+WIDE, NARROW, NARROW_HANDICAP = 0.12, 0.04, 1.0
 
 
 class Dips:
@@ -89,8 +89,8 @@ class Dips:
             first, second = self.pairs[index].tolist()
             if sets.join(first, second):
                 depth = min(self.depths[index], self._corridor_depth(index))
-                excess += max(depth**2 - CHANCE_DEPTH**2, 0)
-                if excess >= SURE_DEPTH**2 - CHANCE_DEPTH**2:
+                excess += max(depth**2 - PARTING_SCORE**2, 0)
+                if excess >= SURE_DEPTH**2 - PARTING_SCORE**2:
                     return True
         return False
 
@@ -148,20 +148,23 @@ def histograms(places: Floats, owners: Ints | int, n_owners: int) -> Ints:
     return counts.reshape(n_owners, N_BINS)
 
 
-def _smoother() -> Floats:
+@cache
+def _smoother(bandwidth: float) -> Floats:
     """Gaussian windows from -0.15 to 1.15, scaled so that a smoothed count varies as a Poisson count does."""
     bins = (np.arange(N_BINS) + 0.5) * 2 / N_BINS - 0.5
-    windows = np.exp(-0.5 * ((bins[:, None] - np.linspace(-0.15, 1.15, 27)) / BANDWIDTH) ** 2)
+    windows = np.exp(-0.5 * ((bins[:, None] - np.linspace(-0.15, 1.15, 27)) / bandwidth) ** 2)
     scaled: Floats = windows * windows.sum(axis=0) / np.square(windows).sum(axis=0)
     return scaled
 
 
-SMOOTHER = _smoother()
-
-
 def deepest_dips(counts: Ints) -> Floats:
-    """For each histogram, by how many standard errors a valley lies below the lower of the peaks beside it."""
-    densities = counts @ SMOOTHER + 1e-9
+    """For each histogram, by how many standard errors a valley lies below the lower peak beside it."""
+    depths: Floats = np.maximum(_depths(counts, WIDE), _depths(counts, NARROW) - NARROW_HANDICAP)
+    return depths
+
+
+def _depths(counts: Ints, bandwidth: float) -> Floats:
+    densities = counts @ _smoother(bandwidth) + 1e-9
     left, right = np.maximum.accumulate(densities, axis=1), np.maximum.accumulate(densities[:, ::-1], axis=1)
     peaks, valleys = np.minimum(left, right[:, ::-1])[:, 6:-6], densities[:, 6:-6]
     level = (peaks + valleys) / 2

@@ -78,6 +78,9 @@ class Ladder:
         for done, count in enumerate(counts):
             progress(done / len(counts))
             choices.append(self.with_count(count))
+            # Where a third of the clusters or more fall apart at two counts in a row, finer ones do too.
+            if sum(one.n_clusters > own and _falls_apart(one) for one in choices[-2:]) == 2:
+                break
         least = min(least_size(len(self.default.labels)) / 2, np.bincount(self.default.labels).min())
         ranked = sorted(
             (one for one in choices if np.bincount(one.labels, minlength=one.n_clusters).min() >= least),
@@ -123,3 +126,7 @@ def _nesting(first: Choice, second: Choice) -> float:
     """The share of rows whose finer cluster lies mostly in their coarser one."""
     fine, coarse = (first, second) if first.n_clusters > second.n_clusters else (second, first)
     return float(contingency(fine.labels, coarse.labels).max(axis=1).sum() / len(fine.labels))
+
+
+def _falls_apart(choice: Choice) -> bool:
+    return bool(np.mean(choice.stability < UNRELIABLE) >= 1 / 3)

@@ -12,17 +12,17 @@ from ..arrays import Flags, Floats, Ints, Progress, cluster_means, no_progress
 from ..distances import Points
 from ..methods.kmeans import kmeans
 from ..methods.kmeans.lloyd import lloyd
-from ..methods.mixture import Covariance, gaussian_mixture
+from ..methods.mixture import PATIENCE, Covariance, gaussian_mixture
 from ..methods.mixture.gaussians import Gaussians
 from ..metrics.silhouette import sampled_silhouettes
 from ..neighbors.linkage import connected, merge_table, ward_edges
 from ..result import Clustering
-from .dips import EMPTY_SEPARATION, PARTING_SCORE, Dips
+from .dips import EMPTY_SEPARATION, EVEN_SEPARATION, PARTING_SCORE, Dips
 from .subspaces import FEW_DIMENSIONS, evenness, least_size
 
 MOST_ROWS = 3000
 MOST_CLUSTERS = 60
-ALWAYS_TRIED = 10
+SMALL_COUNT = 10
 ROWS_PER_PIECE = 60
 JOIN_STEPS = 5
 FEW_CLUSTERS = 5  # up to here, a count is fitted from a second start
@@ -87,6 +87,7 @@ class Mixtures:
         self.least = 3 if has_far_group else least_size(len(self.points))
         self.tree = _Tree(self.points, self.least)
         self.is_wide = points.shape[1] > FEW_DIMENSIONS
+        self._joining, self._joined = _join(self.points, self.tree, self.least), dict[int, Mixture]()
         self._fits: dict[tuple[bytes, str], Mixture] = {}
         self._best: dict[tuple[int, str], Mixture] = {}
 
@@ -96,26 +97,11 @@ class Mixtures:
         left, spreads, _ = np.linalg.svd(self.points - self.points.mean(axis=0), full_matrices=False)
         return left[:, spreads > 0.01 * spreads[0]]
 
-    @cached_property
-    def joined(self) -> dict[int, Mixture]:
-        """From many small clusters down to two, by joining the neighbours that no dip parts.
-
-        In many dimensions, the best fit of a count seldom puts every border in a dip, and this does.
-        """
-        n_rows, found = len(self.points), {}
-        count = min(max(n_rows // ROWS_PER_PIECE, ALWAYS_TRIED), n_rows // least_size(n_rows), MOST_CLUSTERS)
-        labels = self.tree.cut(max(count, 2))
-        while (labels := np.unique(labels, return_inverse=True)[1]).max():
-            mixture = Mixture(
-                self.points,
-                "tied",
-                quick_mixture(self.points, init=labels, covariance="tied", max_iter=JOIN_STEPS),
-                self.least,
-            )
-            if mixture.fit.sizes.all():
-                found[mixture.n_clusters] = mixture
-            labels = _joined(mixture) if mixture.fit.sizes.all() else mixture.fit.labels
-        return found
+    def joined(self, n_clusters: int) -> Mixture | None:
+        """The step of `_join` that has this many clusters, if any. It goes only as far as is needed."""
+        while min(self._joined, default=np.inf) > n_clusters and (step := next(self._joining, None)):
+            self._joined[step.n_clusters] = step
+        return self._joined.get(n_clusters)
 
     def with_count(self, n_clusters: int, covariance: Covariance) -> Mixture:
         if (key := (n_clusters, covariance)) not in self._best:
@@ -129,10 +115,12 @@ class Mixtures:
         return self._best[key]
 
     def _trials(self, n_clusters: int, covariance: Covariance) -> Iterator[Mixture]:
-        is_joined = self.is_wide and covariance == "tied" and n_clusters > 1 and n_clusters in self.joined
-        if is_joined:
-            yield self.joined[n_clusters]
-        if not is_joined or n_clusters <= FEW_CLUSTERS:
+        joined = self.joined(n_clusters) if self.is_wide and covariance == "tied" and n_clusters > 1 else None
+        if joined:
+            yield joined
+            if joined.sizeable and joined.dips.are_each_sure:
+                return
+        if not joined or n_clusters <= FEW_CLUSTERS:
             yield self._fit(self.tree.cut(n_clusters), covariance)
         if not 1 < n_clusters <= FEW_CLUSTERS:
             return
@@ -144,9 +132,9 @@ class Mixtures:
                 np.unique(self.with_count(n_clusters, "tied").fit.labels, return_inverse=True)[1], covariance
             )
         else:
-            yield self._fit(
-                kmeans(self.points if self.is_wide else self.sphered, n_clusters, n_init=3).labels, covariance
-            )
+            layouts = [self.points] * self.is_wide + [self.sphered] * (n_clusters == 2 or not self.is_wide)
+            for points in layouts:
+                yield self._fit(kmeans(points, n_clusters, n_init=3).labels, covariance)
 
     def _fit(self, start: Ints, covariance: Covariance) -> Mixture:
         """Different ways of starting often give the same groups, which are fitted once."""
@@ -158,25 +146,51 @@ class Mixtures:
             self._fits[key] = Mixture(self.points, covariance, fit, self.least)
         return self._fits[key]
 
+    def from_finest(self, progress: Progress) -> Iterator[Mixture]:
+        """With a shared covariance, which is all that many dimensions can afford."""
+        for count in range(_n_pieces(len(self.points)), 1, -1):
+            progress(0.0)
+            if self.joined(count) or count <= FEW_CLUSTERS:
+                yield self.with_count(count, "tied")
+
     def sweep(self, progress: Progress) -> list[Mixture]:
-        """The mixtures of every small count, and of the large ones near the best silhouette."""
+        """Those of the small counts while they gain; then of the large ones near the best silhouette."""
         if self.is_wide:
-            counts = sorted(
-                {*self.joined, *range(1, min(FEW_CLUSTERS, max(self.joined, default=1)) + 1)}, reverse=True
-            )
-            return [self.with_count(count, "tied") for count in counts]
-        most = min(MOST_CLUSTERS, max(len(self.points) // 8, min(4, len(self.points) // 3)))
-        counts = list(range(1, min(most, ALWAYS_TRIED) + 1))
-        if large := range(ALWAYS_TRIED + 1, most + 1):
+            return [*self.from_finest(progress), self.with_count(1, "tied")]
+        most, mixtures = min(MOST_CLUSTERS, max(len(self.points) // 8, min(4, len(self.points) // 3))), []
+        for count in range(1, min(most, SMALL_COUNT) + 1):
+            progress(count / most)
+            mixtures += [self.with_count(count, "tied"), self.with_count(count, "full")]
+            if count >= min(mixtures, key=lambda one: one.lenient_cost).n_clusters + PATIENCE:
+                return mixtures
+        if large := range(SMALL_COUNT + 1, most + 1):
             starts = (self.tree.cut(count) for count in large)
             silhouettes = sampled_silhouettes(self.points, starts, size=1000, progress=progress)[1]
             best = large[silhouettes.mean(axis=1).argmax()]
-            counts += [count for count in large if abs(count - best) <= 2]
-        mixtures = []
-        for count in counts:
-            progress(count / most)
-            mixtures += [self.with_count(count, "tied"), self.with_count(count, "full")]
+            for count in (count for count in large if abs(count - best) <= 2):
+                progress(count / most)
+                mixtures += [self.with_count(count, "tied"), self.with_count(count, "full")]
         return mixtures
+
+
+def _n_pieces(n_rows: int) -> int:
+    return max(
+        min(max(n_rows // ROWS_PER_PIECE, SMALL_COUNT), n_rows // least_size(n_rows), MOST_CLUSTERS), 2
+    )
+
+
+def _join(points: Floats, tree: "_Tree", least: int) -> Iterator[Mixture]:
+    """From many small clusters down to two, by joining the neighbours that no dip parts.
+
+    In many dimensions, the best fit of a count seldom puts every border in a dip, and this does.
+    """
+    labels = tree.cut(_n_pieces(len(points)))
+    while (labels := np.unique(labels, return_inverse=True)[1]).max():
+        fit = quick_mixture(points, init=labels, covariance="tied", max_iter=JOIN_STEPS)
+        labels = fit.labels
+        if fit.sizes.all():
+            yield (mixture := Mixture(points, "tied", fit, least))
+            labels = _joined(mixture)
 
 
 def _joined(mixture: Mixture) -> Ints:
@@ -189,8 +203,9 @@ def _joined(mixture: Mixture) -> Ints:
         if len(weak)
         else dips.separations.argsort()[:1]
     )
+    n_plain = np.count_nonzero(dips.separations[weak] < EVEN_SEPARATION) // 2  # cuts through one cloud
     hosts, seen = np.arange(len(sizes)), set[int]()
-    for pair in dips.pairs[weak[: max(1, (len(sizes) - ALWAYS_TRIED) // 2, 0)]].tolist():
+    for pair in dips.pairs[weak[: max(1, n_plain, (len(sizes) - SMALL_COUNT) // 2)]].tolist():
         if seen.isdisjoint(pair):
             hosts[pair[1]] = pair[0]
         seen.update(pair)
@@ -235,18 +250,20 @@ def best_overlapping(fitted: Mixtures, swept: Sequence[Mixture]) -> Mixture | No
 
     They must differ in spread or direction: groups that are alike and run together are only segments.
     """
-    if fitted.is_wide:
+    if not fitted.is_wide:
+        ranked = _better_than_one(swept, "full")
+    else:
         ranked = _better_than_one(
             [fitted.with_count(count, "diagonal") for count in (1, 2, 3, 4)], "diagonal"
         )
         ranked = ranked * (bool(ranked) and ranked[0].n_clusters < 4)  # more would fit better still
-    else:
-        ranked = _better_than_one(swept, "full")
     for mixture in takewhile(lambda one: one.cost <= ranked[0].cost + 2 * CLEAR_GAIN, ranked):
         assert mixture.fit.memberships is not None
         confident = mixture.fit.memberships.max(axis=1).mean() >= LEAST_CONFIDENCE
-        unlike = mixture.cost < fitted.with_count(mixture.n_clusters, "tied").cost - CLEAR_GAIN
-        if confident and unlike and mixture.n_clusters < ALWAYS_TRIED and evenness(mixture.fit.sizes) == 1:
+        # Diagonal covariances leave out the correlations, so it is enough that they fit better at all.
+        gain = fitted.with_count(mixture.n_clusters, "tied").cost - mixture.cost
+        unlike = gain > (0 if fitted.is_wide else CLEAR_GAIN)
+        if confident and unlike and mixture.n_clusters < SMALL_COUNT and evenness(mixture.fit.sizes) == 1:
             return mixture
     return None
 

@@ -25,7 +25,7 @@ MOST_CELLS = 2_000_000
 FAR_SHARE = 0.02  # at each end of a column
 LEAST_TIES = 5
 FEWEST_ORIGINALS = 8  # fewer different rows are the groups themselves
-MOST_RANKS = 30
+MOST_RANKS, RANKED_ROWS = 30, 500
 MOST_CODES = 3  # a column with no more values than this is a flag or a code, not a measurement
 
 
@@ -79,7 +79,7 @@ class SearchSample:
         self.is_spare[self.measured] = ~_are_firsts(self.values[:, self.measured], rng)
         self.measured &= ~self.is_spare
         self.variables = find_variables(self.values, guidance.categorical)
-        self.ranked = _are_ranks(X[self.rows[:200]], ~guidance.categorical)
+        self.ranked = _are_ranks(X[self.rows[:RANKED_ROWS]], ~guidance.categorical)
         self.battery = self._battery()
         self.measured &= ~self.in_battery & ~self.ranked
 
@@ -100,14 +100,14 @@ class SearchSample:
     def related(self) -> Flags:
         return is_related(self.jittered, self.variables)
 
-    def made_by_floors(self, labels: Ints) -> Flags:
-        """The columns in which one cluster sits on the lowest or the highest value, and another does not."""
+    def ends_sat_on(self, labels: Ints) -> Ints:
+        """Per cluster and column, -1 or 1 if it sits on the lowest or highest value, and not all do."""
         values, counted = self.values[labels >= 0], labels[labels >= 0]
-        found = np.zeros(len(self.measured), bool)
-        for end in (values.min(axis=0), values.max(axis=0)):
-            shares = cluster_means((values == end).astype(float), counted, counted.max() + 1)
-            found |= np.ptp(shares, axis=0) > 0.5
-        return found & self.measured
+        found = np.zeros((counted.max() + 1, len(self.measured)), np.intp)
+        for side, end in ((-1, values.min(axis=0)), (1, values.max(axis=0))):
+            shares = cluster_means((values == end).astype(float), counted, len(found))
+            found[shares - shares.min(axis=0) > 0.5] = side
+        return found
 
     def separation_columns(self) -> list[Flags]:
         """The columns to look for separation in: those that show some structure, then all measurements."""
@@ -155,17 +155,16 @@ def _are_originals(values: Floats, rng: np.random.Generator) -> Flags:
     return np.isin(np.arange(len(values)), firsts) | (not are_copies)
 
 
-def _are_ranks(values: Floats, is_number: Flags) -> Flags:
+def _are_ranks(some: Floats, is_number: Flags) -> Flags:
     """Neighbouring columns whose steps add up alike in most rows. Ranks cannot tie, which leaves holes."""
-    is_rank, some = np.zeros(len(is_number), bool), values[:200]
-    rises = np.diff(np.sort(some, axis=0), axis=0)
-    n_levels = 1 + np.count_nonzero(rises, axis=0)
+    is_rank = np.zeros(len(is_number), bool)
+    n_levels = 1 + np.count_nonzero(np.diff(np.sort(some, axis=0), axis=0), axis=0)
     is_short = is_number & (n_levels > 1) & (n_levels <= MOST_RANKS)
     if not 3 <= is_short.sum() <= MOST_VARIABLES:
         return is_rank
     columns = np.flatnonzero(is_short)
-    steps = np.where(rises > 0, rises, np.inf).min(axis=0)
-    totals = np.cumulative_sum(((some - some[0]) / steps)[:, columns], axis=1, include_initial=True)
+    places = [np.unique(column, return_inverse=True)[1] for column in some[:, columns].T]  # despite a log
+    totals = np.cumulative_sum(np.column_stack(places), axis=1, include_initial=True)
     for first in range(len(columns) - 2):
         sums = totals[:, first + 3 : first + MOST_RANKS + 1] - totals[:, [first]]
         for width in 3 + np.flatnonzero((np.abs(sums - np.median(sums, axis=0)) < 1e-6).mean(axis=0) > 0.7):
@@ -226,17 +225,20 @@ def _jittered(values: Floats, rng: np.random.Generator) -> Floats:
     A pile of rows on one value, such as imputed values, is spread the wider the more rows it has.
     """
     jittered = rng.random(values.shape[::-1]) - 0.5
-    for column, moves in zip(np.ascontiguousarray(values.T), jittered, strict=True):
-        levels, counts = np.unique(column, return_counts=True)
-        steps = np.sort(np.diff(levels))
-        widths = np.full(len(levels), steps[(len(steps) - 1) // 2] if len(steps) else 0.0)
-        if len(levels) < len(column):
-            piles = counts - np.maximum(np.append(counts[1:], 0), np.append(0, counts[:-1]))
-            widths = np.maximum(widths, 3 * column.std() * piles / len(column))
-            widths = np.where(counts >= LEAST_TIES, np.maximum(widths, _own_steps(levels)), widths)
-        moves *= widths[np.searchsorted(levels, column)] if np.ptp(widths) else widths[0]
-        moves += column
-    return jittered.T
+    columns = np.ascontiguousarray(values.T)
+    ordered = np.sort(columns, axis=1)
+    steps = np.sort(np.diff(ordered, axis=1, prepend=ordered[:, :1]), axis=1)
+    usual = steps[np.arange(len(steps)), -1 - np.count_nonzero(steps, axis=1) // 2]
+    has_piles = (ordered[:, LEAST_TIES - 1 :] == ordered[:, : 1 - LEAST_TIES]).any(axis=1)
+    jittered[~has_piles] *= usual[~has_piles, None]
+    for place in np.flatnonzero(has_piles):
+        levels, counts = np.unique(ordered[place], return_counts=True)
+        piles = counts - np.maximum(np.append(counts[1:], 0), np.append(0, counts[:-1]))
+        widths = np.maximum(usual[place], 3 * ordered[place].std() * piles / len(values))
+        widths = np.where(counts >= LEAST_TIES, np.maximum(widths, _own_steps(levels)), widths)
+        jittered[place] *= widths[np.searchsorted(levels, columns[place])]
+    moved: Floats = (jittered + columns).T
+    return moved
 
 
 def _own_steps(levels: Floats) -> Floats:

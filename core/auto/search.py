@@ -3,7 +3,7 @@
 It seeks well separated groups in the measurements, then latent classes, overlapping groups and segments.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Self
@@ -104,26 +104,35 @@ class Search:
             if unsteady and unsteady.method.view.points.shape[1] <= FEW_DIMENSIONS:  # the eye would agree
                 return unsteady
         for survey in self._searched(family)[-1:] if family != "shapes" and not self.sample.battery else ():
-            if mixture := best_overlapping(survey.fitted, survey.mixtures):
+            mixture = best_overlapping(survey.fitted, survey.mixtures)
+            if mixture and not self._is_core_and_tail(mixture, survey):
                 choice = self._as_choice(mixture, survey, "overlapping")
                 if self._obeys(choice) and choice.stability.min() >= STABLE:
                     return choice
         segments = best_segments(self.segments, self.progress)
         return segments if family in ("any", "kmeans") else self.method_of(family).choice(segments.n_clusters)
 
+    def _is_core_and_tail(self, mixture: Mixture, survey: Separation) -> bool:
+        """Among many related columns, a tight group and a wide one are only one long-tailed cloud."""
+        is_pair = survey.is_wide and mixture.n_clusters == 2
+        return is_pair and not are_noise(self.sample.jittered[:, survey.view.columns])
+
     def _searched(self, family: str) -> list[Separation]:
         return [] if family in ("kmeans", "classes") else self.evidence.surveys
 
     def _in_dips(self, survey: Separation, family: str) -> Iterator[Choice]:
-        mixtures = [] if family == "shapes" else survey.mixtures
-        if survey.is_wide:  # from the finest
-            parted = (own for own in mixtures if own.parted and own.has_sure_dip)
+        parted: Iterable[Mixture]
+        if family == "shapes":
+            parted = ()
+        elif survey.is_wide:
+            finest = survey.fitted.from_finest(self.progress)
+            parted = (own for own in finest if own.parted and own.has_sure_dip)
             if family != "mixture" and survey.is_flat and survey.n_shapes > 1:
-                parted = (own for own in parted if _beats_shapes(own, mixtures, survey))
+                parted = (own for own in parted if _beats_shapes(own, survey))
         elif family == "mixture" or survey.n_shapes == 1:
-            parted = (own for own in best_parted(mixtures) if own.has_sure_dip)
+            parted = (own for own in best_parted(survey.mixtures) if own.has_sure_dip)
         else:
-            parted = (own for own in best_parted(mixtures) if _beats_shapes(own, mixtures, survey))
+            parted = (own for own in best_parted(survey.mixtures) if _beats_shapes(own, survey))
         yield from (self._as_choice(mixture, survey, "straight_gaps") for mixture in parted)
         if family != "mixture" and survey.n_shapes > 1:
             yield self._shapes(survey).choice(survey.n_shapes, "winding_gaps")
@@ -230,7 +239,7 @@ def _matches_shapes(mixture: Mixture, survey: Separation) -> bool:
     return adjusted_rand(survey.shapes[: len(labels)], labels) >= SAME_AGREEMENT
 
 
-def _beats_shapes(mixture: Mixture, mixtures: Sequence[Mixture], survey: Separation) -> bool:
+def _beats_shapes(mixture: Mixture, survey: Separation) -> bool:
     """It finds the same groups with smoother borders, or divides them and fits about as well as any mixture.
 
     A ring or a bar can be divided at chance dips too, but is fitted far better by many more pieces.
@@ -241,5 +250,5 @@ def _beats_shapes(mixture: Mixture, mixtures: Sequence[Mixture], survey: Separat
         return mixture.dips.are_empty
     if mixture.n_clusters > survey.n_shapes and mixture.dips.are_each_sure:
         return True
-    least_cost = min(other.cost for other in mixtures if other.covariance == mixture.covariance)
+    least_cost = min(other.cost for other in survey.mixtures if other.covariance == mixture.covariance)
     return mixture.n_clusters > survey.n_shapes and mixture.cost <= least_cost + CLEAR_GAIN

@@ -66,8 +66,11 @@ class Separation:
     def n_shapes(self) -> int:
         return int(self.shapes.max()) + 1
 
-    def parts(self, labels: Ints) -> bool:
-        """Whether a sparse border, straight or winding, lies between each cluster and its neighbours."""
+    def parts(self, labels: Ints, kinds: Ints | None = None) -> bool:
+        """Whether a sparse border, straight or winding, lies between each cluster and its neighbours.
+
+        If the clusters are given `kinds`, those of one kind need none.
+        """
         # Given more rows than a mixture is fitted to, the faintest ripple would be a sure dip.
         points, first = self.view.points[:MOST_ROWS], labels[:MOST_ROWS]
         if not cluster_sizes(first, labels.max() + 1).all():
@@ -76,6 +79,8 @@ class Separation:
         if dips.are_empty:
             return True
         visible = (dips.scores >= PARTING_SCORE) | dips.roomy
+        if kinds is not None:
+            visible |= np.equal(*kinds[dips.pairs.T])
         if self.is_wide and visible.all() and dips.are_sure:
             return True
         shared = np.zeros((labels.max() + 2, self.n_shapes))
@@ -171,7 +176,8 @@ class Evidence:
 
     def _outlasts_floors(self, survey: Separation, labels: Ints) -> bool:
         """A pile of zeros lies apart from the other values. Piles in many columns at once are a group."""
-        piled = self.sample.made_by_floors(labels) & survey.view.columns
+        ends = self.sample.ends_sat_on(labels) * survey.view.columns
+        piled = ends.any(axis=0)
         if not piled.any():
             return True
         if piled.sum() > 2 * labels.max():
@@ -181,7 +187,8 @@ class Evidence:
         if rest.any() and rest.tobytes() not in self._without_floors:
             view = self.sample.separation_view(rest)
             self._without_floors[rest.tobytes()] = Separation(replace(view, points=view.points[:SEARCH_ROWS]))
-        return bool(rest.any()) and self._without_floors[rest.tobytes()].parts(labels[:SEARCH_ROWS])
+        kinds = np.unique(ends, axis=0, return_inverse=True)[1]
+        return bool(rest.any()) and self._without_floors[rest.tobytes()].parts(labels[:SEARCH_ROWS], kinds)
 
     def _are_classes(self, labels: Ints) -> bool:
         first = labels[:SEARCH_ROWS]

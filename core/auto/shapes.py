@@ -77,8 +77,9 @@ class Graph:
             self.lengths[crossing],
         )
         sizes = np.bincount(groups)
-        sides = np.sort([groups[self.starts], groups[self.ends]], axis=0)
-        keys, border = np.unique(sides[0] * len(sizes) + sides[1], return_inverse=True)
+        first, second = groups[self.starts], groups[self.ends]
+        keys = np.minimum(first, second) * len(sizes) + np.maximum(first, second)
+        keys, border = np.unique(keys, return_inverse=True)
         pairs = np.array(np.divmod(keys, len(sizes)))
         small, large = np.where(sizes[pairs[0]] > sizes[pairs[1]], pairs[::-1], pairs)
 
