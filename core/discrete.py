@@ -75,16 +75,19 @@ class Dependence:
         sizes = np.maximum(codes.max(axis=0), 0) + 1
         starts = np.cumsum(sizes) - sizes
         owners = np.arange(len(sizes)).repeat(sizes)
-        marks = (codes[:, owners] == np.arange(sizes.sum()) - starts[owners]).astype(np.float32)
-        together = (marks.T @ marks).astype(float)
+        marks = np.zeros((len(codes), sizes.sum() + 1), np.float32)
+        np.put_along_axis(marks, np.where(codes < 0, -1, starts + codes), 1, axis=1)
+        together = marks[:, :-1].T @ marks[:, :-1]
 
         def per_pair(cells: Floats) -> Floats:
-            return np.add.reduceat(np.add.reduceat(cells, starts, axis=0), starts, axis=1)
+            by_column = np.add.reduceat(cells, starts, axis=1, dtype=float)
+            return np.add.reduceat(by_column, starts, axis=0)
 
         # Margins are those of the rows that have both variables.
-        self.n_rows = np.maximum(per_pair(together), 1)
-        margins = np.add.reduceat(together, starts, axis=1)[:, owners]
-        expected = np.maximum(margins * margins.T / self.n_rows[np.ix_(owners, owners)], 1e-9)
+        margins = np.add.reduceat(together, starts, axis=1)
+        self.n_rows = np.maximum(np.add.reduceat(margins, starts, axis=0), 1)
+        expected = (margins / self.n_rows[owners]).repeat(sizes, axis=1) * margins.T.repeat(sizes, axis=0)
+        np.maximum(expected, 1e-9, out=expected)
         self.information = per_pair(together * np.log(np.maximum(together, 1) / expected)) / self.n_rows
         # The floor keeps a chance meeting of two rare levels from counting.
         self.chi_squares = per_pair((together - expected) ** 2 / np.maximum(expected, 2))
@@ -94,7 +97,7 @@ class Dependence:
     def is_repeat(self) -> Flags:
         """Whether another variable all but fixes it, as a town does its country. Of twins, one stays."""
         entropies = self.information.diagonal()
-        order = np.argsort(-entropies.round(9), kind="stable").argsort()
+        order = np.argsort(-entropies.round(5), kind="stable").argsort()
         explained = (self.information > EXPLAINED * entropies[:, None]) & (order < order[:, None])
         # In a short or cleanly grouped table, most variables may fix one another.
         is_repeat = np.asarray(explained.any(axis=1))

@@ -53,8 +53,9 @@ class Projected(Rule):
     def project(self, X: Floats) -> Floats:
         if self.axes.ndim == 2:
             return (X - self.origin) @ self.axes
-        used = self.axes != 0
-        projected: Floats = (X[:, used] - self.origin[used]) * self.axes[used]
+        used = slice(None) if self.axes.all() else self.axes != 0
+        projected: Floats = X[:, used] - self.origin[used]
+        projected *= self.axes[used]
         return projected
 
     def assign(self, X: Floats) -> Ints:

@@ -25,6 +25,13 @@ def scale_columns(X: ArrayLike, *, method: Scale = "zscore") -> Floats:
     return scaled
 
 
+def standardised(X: Floats) -> Floats:
+    """All columns at once, for a matrix that is checked and of an ordinary size."""
+    centred: Floats = X - X.mean(axis=0)
+    centred /= np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(X)) + 1e-300
+    return centred
+
+
 def center_and_spread(values: Floats, method: Scale) -> tuple[float, float]:
     """What to take from a column and what to divide it by. A constant column scales to zeros."""
     check_choice("method", method, get_args(Scale))

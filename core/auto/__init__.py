@@ -45,7 +45,7 @@ __all__ = [
 ]
 
 SAMPLE_ROWS = 8000
-CELLS_AT_ONCE = 1_000_000
+CELLS_AT_ONCE = 400_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

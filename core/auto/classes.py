@@ -12,6 +12,7 @@ from ..arrays import Floats, Ints, cluster_means, cluster_sizes
 from ..discrete import Variable
 from ..methods.latent import Fit, Fitter
 from ..metrics.external import adjusted_rand
+from ..scaling import standardised
 from .subspaces import least_size
 
 N_DRAWS = 8
@@ -28,11 +29,8 @@ class Traits:
     def __init__(self, fitter: Fitter) -> None:
         self.fitter, self.rng = fitter, np.random.default_rng(0)
         X = fitter.X
-        self.blocks = [np.unique(own.columns) for own in fitter.variables]
-        self.blocks += [np.array([column]) for column in fitter.blank.numbers]
-        standardised = (X - X.mean(axis=0)) / (X.std(axis=0) + 1e-300)
         some = slice(None, None, X.shape[1] // 200 + 1)  # so many columns are enough to order a category
-        others = np.arange(X.shape[1])[some], np.ascontiguousarray(standardised[:, some])
+        others = np.arange(X.shape[1])[some], standardised(X[:, some])
         scores = [_scores(own, X, *others) for own in fitter.variables]
         self.scores = np.column_stack([*scores, X[:, fitter.blank.numbers]])
         self.order = self.scores.argsort(axis=0)
@@ -42,21 +40,17 @@ class Traits:
         """Rounding to levels weakens a correlation, so the traits' is raised until the answers' is met."""
         wanted = correlations = _correlations(self.scores)
         for _ in range(6):
-            tables = [np.take_along_axis(self.scores, self._donors(correlations), axis=0) for _ in range(2)]
+            mixing = _mixing(correlations)
+            tables = [np.take_along_axis(self.scores, self._donors(mixing), axis=0) for _ in range(2)]
             correlations = correlations + wanted - _correlations(np.vstack(tables))
-        draws = []
-        for _ in range(N_DRAWS):
-            table = self.fitter.X.copy()
-            for block, rows in zip(self.blocks, self._donors(correlations).T, strict=True):
-                table[:, block] = table[np.ix_(rows, block)]
-            draws.append(Fitter(table, self.fitter.variables))
-        return draws
+        mixing = _mixing(correlations)
+        return [self.fitter.shuffled(self._donors(mixing)) for _ in range(N_DRAWS)]
 
-    def _donors(self, correlations: Floats) -> Ints:
+    def _donors(self, mixing: Floats) -> Ints:
         """For each cell, the row whose answer it takes: the one at the rank of its trait."""
-        spreads, axes = np.linalg.eigh(correlations)
-        traits = self.rng.standard_normal(self.scores.shape) @ (axes * np.sqrt(spreads.clip(0))).T
-        return np.take_along_axis(self.order, traits.argsort(axis=0).argsort(axis=0), axis=0)
+        donors, traits = np.empty_like(self.order), self.rng.standard_normal(self.scores.shape) @ mixing
+        np.put_along_axis(donors, traits.argsort(axis=0), self.order, axis=0)
+        return donors
 
     def part(self, labels: Ints) -> bool:
         """Whether these clusters are classes that are too sharp for traits."""
@@ -69,25 +63,35 @@ class Traits:
         borders = np.bincount(first * count + second, unsure, count**2).reshape(count, count)
         if (borders + borders.T > MOST_ON_A_BORDER * np.minimum.outer(sizes, sizes)).any():
             return False
-        refits = (own.refine(fit.rule.assign(own.X), count, N_STEPS, 0) for own in self.draws)
+        refits = (
+            own.refine(own.logs(fit.rule.coefficients).argmax(axis=0), count, N_STEPS, 0)
+            for own in self.draws
+        )
         drawn = np.array([_doubts(refit)[0].sum() for refit in refits])
         score = (drawn.mean() - unsure.sum()) / max(drawn.std(ddof=1), 1)
         return any(unsure.sum() <= share * drawn.mean() and score >= least for share, least in BARS)
 
 
-def _scores(variable: Variable, X: Floats, columns: Ints, standardised: Floats) -> Floats:
+def _scores(variable: Variable, X: Floats, columns: Ints, scaled: Floats) -> Floats:
     """A category's levels get the scores that the other columns predict best (optimal scaling)."""
     if variable.is_ordered:
         return X[:, variable.columns[0]]
     codes = np.unique(variable.codes(X), return_inverse=True)[1]
     roots = np.sqrt(np.bincount(codes))
-    means = cluster_means(standardised, codes, len(roots)) * ~np.isin(columns, variable.columns)
+    means = cluster_means(scaled, codes, len(roots)) * ~np.isin(columns, variable.columns)
     scores: Floats = np.linalg.svd(means * roots[:, None], full_matrices=False).U[:, 0] / roots
     return scores[codes]
 
 
+def _mixing(correlations: Floats) -> Floats:
+    """What turns independent traits into ones with these correlations."""
+    spreads, axes = np.linalg.eigh(correlations)
+    mixing: Floats = (axes * np.sqrt(spreads.clip(0))).T
+    return mixing
+
+
 def _correlations(scores: Floats) -> Floats:
-    scaled = (scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-300)
+    scaled = standardised(scores)
     products: Floats = scaled.T @ scaled / len(scaled)
     return products
 

@@ -9,6 +9,7 @@ from ..arrays import Flags, Floats, Ints, cluster_means, sample_rows
 from ..checks import InputError, check_flags
 from ..discrete import MOST_RATINGS, MOST_VARIABLES, Dependence, Variable, find_variables
 from ..distances import Points, squared_distances
+from ..scaling import standardised
 from .subspaces import (
     FEW_DIMENSIONS,
     MOST_DIMENSIONS,
@@ -180,7 +181,7 @@ def _redraw(values: Floats, missing: Flags, rng: np.random.Generator) -> None:
         is_gap = missing[:, column]
         values[is_gap, column] = rng.choice(values[~is_gap, column], is_gap.sum())
     for _ in range(5 if len(columns) and values.shape[1] < len(values) else 0):
-        scaled = (values - values.mean(axis=0)) / (values.std(axis=0) + 1e-300)
+        scaled = standardised(values)
         precisions = np.linalg.inv(scaled.T @ scaled / len(scaled) + 0.01 * np.eye(scaled.shape[1]))
         for column in columns:  # predictive mean matching
             gaps, seen = np.flatnonzero(missing[:, column]), np.flatnonzero(~missing[:, column])
@@ -230,6 +231,9 @@ def _jittered(values: Floats, rng: np.random.Generator) -> Floats:
     steps = np.sort(np.diff(ordered, axis=1, prepend=ordered[:, :1]), axis=1)
     usual = steps[np.arange(len(steps)), -1 - np.count_nonzero(steps, axis=1) // 2]
     has_piles = (ordered[:, LEAST_TIES - 1 :] == ordered[:, : 1 - LEAST_TIES]).any(axis=1)
+    has_piles &= (
+        np.count_nonzero(steps, axis=1) > 1
+    )  # a flag's one step already fills the room between its piles
     jittered[~has_piles] *= usual[~has_piles, None]
     for place in np.flatnonzero(has_piles):
         levels, counts = np.unique(ordered[place], return_counts=True)

@@ -170,7 +170,7 @@ class Evidence:
         for survey in self.surveys:
             if survey.parts(labels):
                 return self._outlasts_floors(survey, labels) or self._are_classes(labels)
-            if not survey.respects(labels):  # a view with more columns would only blur what they cut through
+            if survey.n_shapes > 1:  # a view with more columns would only blur those
                 break
         return self._are_classes(labels)
 

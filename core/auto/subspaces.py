@@ -10,6 +10,7 @@ from ..discrete import Variable
 from ..distances import runs
 from ..projection import main_axes
 from ..rules import Projected, Rule
+from ..scaling import standardised
 from .dips import SURE_DEPTH, deepest_dips, histograms
 
 MOST_DIMENSIONS = 30
@@ -106,7 +107,7 @@ def are_noise(values: Floats) -> bool:
     Among thousands of genes few pairs are related beyond doubt, yet all together carry the groups.
     """
     values = values[:MOST_ROWS]
-    scaled = (values - values.mean(axis=0)) / (values.std(axis=0) + 1e-300)
+    scaled = standardised(values)
     longest = (scaled @ main_axes(scaled, 2)).var(axis=0).max()
     return bool(longest < 1.25 * (1 + np.sqrt(values.shape[1] / len(values))) ** 2)
 

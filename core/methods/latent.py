@@ -1,8 +1,10 @@
 """Latent class analysis for categories, ratings and numbers together, with a choice of columns."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise, starmap
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,6 +17,7 @@ from ..distances import runs
 from ..projection import main_axes
 from ..result import Clustering, remembers_columns
 from ..rules import Rule
+from ..scaling import standardised
 from .kmeans import kmeans
 
 MOST_CLASSES = 12
@@ -40,10 +43,10 @@ class LatentClasses(Rule):
     unit: Floats
     coefficients: Floats
 
-    def terms(self, X: Floats) -> Floats:
-        values, scaled = X[:, self.columns], (X[:, self.numbers] - self.origin) / self.unit
+    def terms(self, X: Floats, dtype: type[np.floating] = np.float64) -> Floats:
+        values, scaled = X.take(self.columns, axis=1), (X[:, self.numbers] - self.origin) / self.unit
         marks = (values > self.lows) & (values <= self.highs)
-        return np.column_stack([marks, scaled, scaled**2, np.ones(len(X))])
+        return np.hstack([marks, scaled, scaled**2, np.ones((len(X), 1))], dtype=dtype)
 
     def _logs(self, X: Floats) -> Floats:
         return np.concatenate(
@@ -84,10 +87,11 @@ class Fitter:
             np.concatenate([np.empty(0, kind), *(getattr(own, name) for own in variables)])
             for name, kind in (("columns", np.intp), ("lows", float), ("highs", float))
         )
-        numbers = np.setdiff1d(np.flatnonzero(np.ptp(X, axis=0) > 0), columns)
+        numbers = np.setdiff1d(np.arange(X.shape[1]), columns)
+        numbers = numbers[np.ptp(X[:, numbers], axis=0) > 0]
         origin, unit = X[:, numbers].mean(axis=0), X[:, numbers].std(axis=0)
         self.blank = LatentClasses(columns, lows, highs, numbers, origin, unit, np.empty(0))
-        self.terms = np.ascontiguousarray(self.blank.terms(X).T)
+        self.terms = self.blank.terms(X, np.float32)  # a step's time goes to reading them
         sizes = np.array([len(own.columns) for own in variables], np.intp)
         self.is_level = np.arange(sizes.max(initial=1)) < sizes[:, None]
         self.is_ordered = np.array([own.is_ordered for own in variables], bool) & (sizes > 2)
@@ -98,6 +102,19 @@ class Fitter:
         """A pile of rows on one value is no tight class."""
         piles = [np.unique(column, return_counts=True)[1].max() for column in self.X[:, self.blank.numbers].T]
         return np.array([max(pile / len(self.X), 0.1) ** 2 for pile in piles])
+
+    def shuffled(self, donors: Ints) -> Self:
+        """For `refine` and `logs`: each variable, and then each number, in its own order of the rows."""
+        other = copy(self)
+        other.terms = np.ones_like(self.terms)
+        ends, n_numbers = np.cumsum([0, *self.is_level.sum(axis=1)]), len(self.blank.numbers)
+        blocks = [
+            *starmap(slice, pairwise(ends)),
+            *(slice(ends[-1] + j, -1, n_numbers) for j in range(n_numbers)),
+        ]
+        for block, rows in zip(blocks, donors.T, strict=True):
+            other.terms[:, block] = self.terms[rows, block]
+        return other
 
     def best(self, n_classes: int, seed: int = 0, max_iter: int = 50, tol: float = 2e-4) -> Fit:
         if n_classes not in self._fits:
@@ -124,7 +141,7 @@ class Fitter:
 
     @cached_property
     def layouts(self) -> tuple[Floats, Floats]:
-        scaled = (self.X - self.X.mean(axis=0)) / np.where(self.X.std(axis=0) > 0, self.X.std(axis=0), 1)
+        scaled = standardised(self.X)
         if scaled.shape[1] > 4 * MOST_AXES:
             scaled = scaled @ main_axes(scaled, MOST_AXES)
         left, spreads, _ = np.linalg.svd(scaled, full_matrices=False)
@@ -135,7 +152,7 @@ class Fitter:
         shares = (labels == np.arange(n_classes)[:, None]).astype(float)
         price = np.log(n_rows) / 2 * (n_classes - 1)  # of one more parameter in each class
         while len(costs) < max_iter and (len(costs) < 3 or abs(costs[-2] - costs[-1]) > 2 * tol * n_rows):
-            sums = shares @ self.terms.T
+            sums = (shares.astype(np.float32) @ self.terms).astype(float)
             sizes, n_levels = sums[:, -1:], len(self.blank.columns)
             # While the start is still rough, no column is silenced.
             asked = price * bool(costs)
@@ -143,13 +160,17 @@ class Fitter:
             numbers, of_numbers = self._numbers(sums[:, n_levels:-1], sizes, asked)
             coefficients = np.hstack([levels, numbers])
             coefficients[:, -1:] += np.log((sizes + 1) / (n_rows + n_classes))
-            logs = coefficients @ self.terms
+            logs = self.logs(coefficients.T)
             shares, log_likelihood = _posterior(logs)
             costs.append(2 * (price * (1 + of_levels.sum() + of_numbers.sum()) - log_likelihood))
         has_say = np.zeros(self.X.shape[1], bool)
         has_say[self.blank.numbers] = of_numbers > 0
         has_say[self.blank.columns] = (of_levels > 0).repeat(self.is_level.sum(axis=1))
         return Fit(replace(self.blank, coefficients=coefficients.T), logs, has_say, costs, log_likelihood)
+
+    def logs(self, coefficients: Floats) -> Floats:
+        """Each row's log-likelihood, as (classes, rows)."""
+        return (self.terms @ coefficients.astype(np.float32)).T.astype(float, order="C")
 
     def _levels(self, sums: Floats, price: float) -> tuple[Floats, Ints]:
         """Each level's log-probability in each class, and each variable's parameters per class."""
@@ -170,7 +191,9 @@ class Fitter:
 
     def _numbers(self, moments: Floats, sizes: Floats, price: float) -> tuple[Floats, Ints]:
         """The coefficients of each normal density: one for all classes, or own means, or own widths too."""
-        sums, squares = np.split(moments, 2, axis=1)
+        if not moments.size:
+            return np.zeros((len(sizes), 1)), np.zeros(0, np.intp)
+        sums, squares = np.hsplit(moments, 2)
         means = sums / (sizes + PRIOR_ROWS)
         scatters = squares - 2 * means * sums + sizes * means**2
         shared = scatters.sum(axis=0) / sizes.sum() + 0 * means
@@ -191,7 +214,7 @@ def _tilted(overall: Floats, free: Floats) -> Floats:
     slopes, means, shares = np.zeros(free.shape[:2]), free @ places, np.broadcast_to(overall, free.shape)
     for _ in range(5):  # Newton's steps
         now = shares @ places
-        slopes += np.clip((means - now) / (shares @ places**2 - now**2 + 1e-9), -1, 1)
+        slopes += ((means - now) / (shares @ places**2 - now**2 + 1e-9)).clip(-1, 1)
         shares = overall * np.exp(slopes[..., None] * places)
         shares /= shares.sum(axis=2, keepdims=True)
     return shares

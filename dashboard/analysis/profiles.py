@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,13 @@ from clusterlab.core.discrete import MOST_RATINGS
 from clusterlab.core.distances import runs
 from clusterlab.dashboard.analysis.ordered import places_along_curve
 from clusterlab.dashboard.columns.types import TYPES, options_in
-from clusterlab.dashboard.preprocessing.encoders import AngleEncoder, as_labels, as_numbers
+from clusterlab.dashboard.preprocessing.encoders import (
+    AngleEncoder,
+    as_labels,
+    as_numbers,
+    places_among,
+    tally_of,
+)
 from clusterlab.dashboard.preprocessing.features import Features
 from clusterlab.dashboard.reading.table import Column, Table
 from clusterlab.dashboard.wording import number
@@ -117,7 +124,7 @@ def _number_profiles(
         return ()
     figures = _figures([features.values[name] for name in names], row_labels, n_clusters)
     mean, median, spread, _ = np.nan_to_num(figures[:, -1])
-    means, medians, spreads, counts = figures[:, :-1]
+    (means, medians, spreads), counts = figures[:3, :-1], np.nan_to_num(figures[3, :-1]).astype(int)
 
     contrasts = np.nan_to_num((means - mean) / np.where(spread > 0, spread, np.inf))
     prepared = _prepared_contrasts(features.matrix, labels, n_clusters)
@@ -142,7 +149,7 @@ def _number_profiles(
             medians=_or_none(medians[:, i]),
             type=column.form.type or column.kind,
             levels=column.levels,
-            counts=tuple(np.nan_to_num(counts[:, i]).astype(int).tolist()),
+            counts=tuple(counts[:, i].tolist()),
             place=along.get(name),
             spreads=_or_none(spreads[:, i]) if name in along else (),
         )
@@ -245,7 +252,7 @@ def _by_cluster(grouped: Floats, n_clusters: int) -> Floats:
 
 
 def _or_none(values: Floats) -> tuple[float | None, ...]:
-    return tuple(None if np.isnan(value) else value for value in values.tolist())
+    return tuple(None if math.isnan(value) else value for value in values.tolist())
 
 
 def _prepared_contrasts(X: Floats, labels: Ints, n_clusters: int) -> Floats:
@@ -260,30 +267,27 @@ def _category_profile(
     features: Features, column: Column, row_labels: Ints, n_clusters: int
 ) -> CategoryProfile:
     name, separator = column.name, column.form.separator
-    cells, clusters = features.values[name], row_labels
-    is_counted = cells.is_not_null().to_numpy() & (row_labels >= -1)
-    if not is_counted.all():
+    cells, clusters = as_labels(features.values[name]), row_labels
+    if cells.has_nulls() or row_labels.min() < -1:
+        is_counted = cells.is_not_null().to_numpy() & (row_labels >= -1)
         cells, clusters = cells.filter(is_counted), row_labels[is_counted]
     sizes = np.roll(np.bincount(clusters + 1, minlength=n_clusters + 1), -1)[:, None]
     if separator:
         ticks = options_in(cells, separator).list.unique()
         cells, clusters = ticks.explode(empty_as_null=False), clusters.repeat(ticks.list.len().to_numpy())
-    codes = cells.rank("dense").to_numpy().astype(np.intp) - 1
-    totals, firsts = np.bincount(codes), np.empty(codes.max(initial=-1) + 1, np.intp)
-    firsts[codes] = np.arange(len(codes))
-    commonest = np.argsort(-totals, kind="stable")[: MOST_LEVELS * (2 if separator else 1)]
-    levels, places = cells.gather(firsts[commonest]), np.full(len(totals), len(commonest))
-    places[commonest] = np.arange(len(commonest))
-    shape = n_clusters + 1, len(levels) + 1  # noise and the other levels come last
-    counts = np.bincount(clusters % shape[0] * shape[1] + places[codes], minlength=shape[0] * shape[1])
-    counts = counts.reshape(shape)
+    levels = list(tally_of(cells))[: MOST_LEVELS * (2 if separator else 1)]
+    shape = n_clusters + 1, len(levels) + 1
+    counts = np.bincount(
+        (clusters + 1) * shape[1] + places_among(cells, levels) + 1, minlength=shape[0] * shape[1]
+    )
+    counts = np.roll(counts.reshape(shape), -1, axis=(0, 1))  # noise and the other levels come last
     # Each tick is a question of its own.
     tables = [np.hstack([own[:, None], sizes - own[:, None]]) for own in counts.T[:-1]] if separator else []
     return CategoryProfile(
         column=name,
-        is_feature=name in features.sources,
+        is_feature=features.roles[name].role == "feature",
         separation=float(np.mean([_association(own[:-1]) for own in tables or [counts]])),
-        levels=tuple(as_labels(levels)),
+        levels=tuple(levels),
         overall=tuple((counts.sum(axis=0)[:-1] / max(sizes.sum(), 1)).tolist()),
         shares=tuple(tuple(row) for row in (counts / np.maximum(sizes, 1))[:-1, :-1].tolist()),
         separator=separator,

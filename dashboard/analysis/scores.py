@@ -52,7 +52,7 @@ class Silhouettes:
 
 def silhouettes(analysis: Analysis) -> Silhouettes:
     X = analysis.features.matrix
-    size = int(np.clip(100_000 / X.shape[1] ** 0.5, 2000, 10_000))  # the work is its square times the columns
+    size = int(np.clip(40_000 / X.shape[1] ** 0.5, 1000, 10_000))  # the work is its square times the columns
     rows, (values,) = core.sampled_silhouettes(X, [analysis.clustering.labels], size=size)
     scored = values[~np.isnan(values)]
     return Silhouettes(rows, values, float(scored.mean()) if len(scored) else None)

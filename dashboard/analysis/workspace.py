@@ -21,7 +21,7 @@ from clusterlab.dashboard.preprocessing.features import Features
 from clusterlab.dashboard.preprocessing.pipeline import prepare
 from clusterlab.dashboard.preprocessing.preparation import Assignment
 from clusterlab.dashboard.reading.read import read_file, read_frame
-from clusterlab.dashboard.reading.table import Form, ReadOptions, Table
+from clusterlab.dashboard.reading.table import Column, Form, ReadOptions, Table
 from clusterlab.dashboard.reading.typed import as_parquet
 from clusterlab.dashboard.reshaping.offers import Offer, find_offer
 from clusterlab.dashboard.reshaping.reshape import reshape
@@ -69,6 +69,10 @@ def _buffers(value: Any, found: dict[int, int]) -> dict[int, int]:
         found[id(owner)] = owner.nbytes
     elif isinstance(value, pl.DataFrame | pl.Series):
         found[id(value)] = int(value.estimated_size())
+    elif isinstance(value, Column):  # a wide table has thousands
+        found |= {
+            id(own): int(own.estimated_size()) for own in (value.values, value.errors) if own is not None
+        }
     elif is_dataclass(value):
         _buffers(vars(value), found)
     elif isinstance(value, dict | tuple | list):

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_args
@@ -18,14 +19,13 @@ from clusterlab.dashboard.analysis.segments import segment_summary
 from clusterlab.dashboard.analysis.verdict import level_in_full, level_in_short
 from clusterlab.dashboard.api import Result, analysis_of
 from clusterlab.dashboard.cli.arguments import INPUT, OUTPUT, json_option, reading_options
-from clusterlab.dashboard.export import to_csv
+from clusterlab.dashboard.export import append_csv
 from clusterlab.dashboard.files import refuse_overwriting, refuse_replacing_analysis, writing
 from clusterlab.dashboard.preprocessing.preparation import ErrorKind, MissingValues, Preparation
 from clusterlab.dashboard.reading.receipt import doubts
 from clusterlab.dashboard.reading.reshaped import Reshape
 from clusterlab.dashboard.reading.table import ReadOptions
 from clusterlab.dashboard.scoring.model import accuracy_note
-from clusterlab.dashboard.xlsx import to_xlsx
 
 Command = Callable[..., None]
 
@@ -121,17 +121,16 @@ def run(
         reading, Preparation(**preparing), method, METHODS[method].checked(settings), seed, reshape=reshape
     )
     analysis = analysis_of(file, recipe, k=k, columns=columns, label=label or None)
-    notes = [*doubts(analysis.table), *analysis.steps, *analysis.verdict.cautions]
-    if offer := analysis.workspace.offer(analysis.recipe):
-        notes.insert(0, f"{offer.finding} {offer.action} with {offer.options}.")
-    if out:
-        table, frame = analysis.sheet(lines=lines)
-        with writing(out) as stream:
-            stream.write(
-                to_xlsx([(table, frame)], segment_summary(analysis))
-                if out.suffix.lower() == ".xlsx"
-                else to_csv(frame, table.options)
-            )
+    # NumPy and polars both let go of the interpreter, so the parts of the answer share the cores.
+    with ThreadPoolExecutor(1) as pool:
+        levels = pool.submit(lambda: analysis.levels)
+        notes = [*doubts(analysis.table), *analysis.steps, *analysis.verdict.cautions]
+        if offer := analysis.workspace.offer(analysis.recipe):
+            notes.insert(0, f"{offer.finding} {offer.action} with {offer.options}.")
+        if out:
+            _export(analysis, out, lines=lines)
+        _ = analysis.silhouettes
+        levels.result()
     if save:
         from clusterlab.dashboard.saved.archive import to_bytes  # a plain run should not wait for pydantic
 
@@ -144,6 +143,17 @@ def run(
     if report:
         Result(analysis).report(report, with_data=with_data)
     click.echo(_as_json(analysis, notes) if as_json else _in_words(analysis, notes))
+
+
+def _export(analysis: Analysis, out: Path, *, lines: bool) -> None:
+    table, frame = analysis.sheet(lines=lines)
+    with writing(out) as stream:
+        if out.suffix.lower() == ".xlsx":
+            from clusterlab.dashboard.xlsx import to_xlsx
+
+            stream.write(to_xlsx([(table, frame)], segment_summary(analysis)))
+        else:
+            append_csv(frame, stream, table.options, first=True)
 
 
 def _as_json(analysis: Analysis, notes: list[str]) -> str:

@@ -103,16 +103,19 @@ def strengths(answers: Iterable[str]) -> dict[str, float]:
     return max(placed, key=lambda own: (len(set(own.values())), len(own)))
 
 
+@lru_cache(maxsize=1000)
 def _numbered(text: str) -> float | None:
     """As in "1 - Poor", "Agree (4)" or a bare "3" between such."""
     found = re.fullmatch(r"([-+]?\d\d?)(?: ?[-–=.:)(] ?\D*)?|\D+\(([-+]?\d\d?)\)|\D+ ([-+]\d)", text)
     return float(found[1] or found[2] or found[3]) if found else None
 
 
+@lru_cache(maxsize=1000)
 def _how_often(text: str) -> float | None:
     return next((float(place) for place, words in enumerate(_FREQUENCIES) if re.fullmatch(words, text)), None)
 
 
+@lru_cache(maxsize=1000)
 def _rate(text: str) -> float | None:
     """Times a year, as in "twice a week" or "every three months"."""
     if (vague := _how_often(text)) is not None:

@@ -24,6 +24,8 @@ SAMPLE_CELLS = 500
 LEAST_UNDERSTOOD = 0.8
 NO_CELLS = pl.Series([], dtype=pl.String)
 NO_ANSWER = f"{MISSING}|(?i)^(?:{answers.DONT_KNOW})$".replace("'", "['’]")
+_NO_ANSWER = re.compile(f"(?i){NO_ANSWER.replace('(?i)', '')}")
+_NARROW = str.maketrans(FULL_WIDTH)
 # A number with a little text round it, as in 5'11", 3 of 5 or approx. 12 kg; but not an ID such as C0012.
 LIKE_A_QUANTITY = r"^(?:[^\d\s]{1,8}\s|[^\w\s]{1,2})?[-+]?\d[\d.,]*(?:\D{1,12}\d[\d.,]*){0,2}\D{0,12}$"
 
@@ -123,11 +125,10 @@ def _recognised(table: Table, column: Column, cells: Callable[[], pl.Series]) ->
     sample = NO_CELLS
     if _may_be_more(column, table.options) or _has_percent_cells(table, column, cells):
         filled = cells().drop_nulls()
-        odd = pl.Series(
-            [text for _, text in column.not_understood if len(filled) > SAMPLE_CELLS], dtype=pl.String
-        )
-        sample = pl.concat([filled.gather_every(len(filled) // SAMPLE_CELLS + 1), odd])
-        sample = sample.filter(~sample.str.contains(NO_ANSWER)).str.replace_many(FULL_WIDTH)
+        sample = filled.gather_every(len(filled) // SAMPLE_CELLS + 1)
+        if column.not_understood and len(filled) > SAMPLE_CELLS:
+            sample = pl.concat([sample, pl.Series([text for _, text in column.not_understood])])
+        sample = _answers_among(sample)
     clues = Clues(table, column, sample)
     for key, kind in TYPES.items():
         if sample.is_empty() and key not in ("box", "latitude", "longitude", "compass"):
@@ -153,6 +154,12 @@ def _recognised(table: Table, column: Column, cells: Callable[[], pl.Series]) ->
         if key in ("latitude", "longitude"):
             return _with_form(column, form)
     return column
+
+
+def _answers_among(cells: pl.Series) -> pl.Series:
+    """In Python, since on the few different cells of each of many columns polars is mostly overhead."""
+    answers = {cell: cell.translate(_NARROW) for cell in set(cells.to_list()) if not _NO_ANSWER.search(cell)}
+    return pl.Series("cell", [answers[cell] for cell in cells.to_list() if cell in answers], pl.String)
 
 
 def _as_said(column: Column, cells: Callable[[], pl.Series], form: Form) -> Column:
@@ -232,6 +239,8 @@ def _unread_quantities(columns: dict[str, Column], said: dict[str, Form]) -> Ite
         if column.kind not in ("category", "text") or column.form.type or loose_name(name) in said:
             continue
         cells, hints = column.values.drop_nulls().head(SAMPLE_CELLS), hints_of(name)
+        if not re.search(r"\d", "".join(cells.to_list())):
+            continue
         like = cells.filter(cells.str.contains(LIKE_A_QUANTITY))
         is_code = like.str.len_chars().n_unique() == 1 and like.str.contains(r"^\d+[-_/][-_/\d]+$").all()
         if (

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -52,24 +53,28 @@ IN_HOURS = {"hours", "hrs", "hour", "sleep", "hh", "worked"}
 Levels = Sequence[tuple[float, str]]
 
 
-class Clues(NamedTuple):
+@dataclass(frozen=True)
+class Clues:
     """What a column is recognised by."""
 
     table: Table
     column: Column  # as the reader has it
     cells: pl.Series  # a sample of those that are filled; none if it holds only plain numbers
 
-    @property
+    @cached_property
     def words(self) -> set[str]:
         return set(words_of(self.column.name))
 
-    @property
-    def has_digits(self) -> bool:
-        return self.cells.str.contains(r"\d").any()
+    @cached_property
+    def distinct(self) -> list[str]:
+        return list(dict.fromkeys(self.cells.to_list()))
+
+    def has(self, pattern: str) -> bool:
+        return any(map(re.compile(pattern).search, self.distinct))
 
     def few(self, most: int = MOST_LEVELS) -> list[str]:
         """Its different cells, if they are few."""
-        return distinct if len(distinct := self.cells.unique(maintain_order=True).to_list()) <= most else []
+        return self.distinct if len(self.distinct) <= most else []
 
 
 class Parsed(NamedTuple):
@@ -221,9 +226,7 @@ def _coordinate(names: set[str], letters: str, limit: float) -> Callable[[Clues]
                 is_named and clues.column.kind == "number" and _lies_within(clues.column, -limit, limit)
             )
         else:
-            has_letters = all(
-                clues.cells.str.contains(rf"\d.*{letter}$|^{letter} ?\d+[.,°]").any() for letter in letters
-            )
+            has_letters = all(clues.has(rf"\d.*{letter}$|^{letter} ?\d+[.,°]") for letter in letters)
             is_found = is_named or (has_letters and clues.cells.str.contains(r"[.,°]").all())
         return Form(period=360.0 if limit > 90 else None) if is_found else None
 
@@ -232,7 +235,7 @@ def _coordinate(names: set[str], letters: str, limit: float) -> Callable[[Clues]
 
 def _recognise_time(clues: Clues) -> Form | None:
     """A clock's reading, and not a length of time: it has am or pm, or stands beside dates."""
-    is_like = clues.cells.str.contains(r":|^\d\d\.\d\d\.\d\d$").any()
+    is_like = clues.has(r":|^\d\d\.\d\d\.\d\d$")
     values = quantities.seconds(clues.cells, hours_first=True) if is_like else None
     if (
         values is None
@@ -245,23 +248,20 @@ def _recognise_time(clues: Clues) -> Form | None:
         clues.words & {"time", "hour", "start", "end", "zeit", "uhrzeit", "heure", "hora", "时间"}
     )
     has_dates = any(own.kind == "date" for own in clues.table.columns.values())
-    is_clock = clues.cells.str.contains(r"(?i)[ap]\.?m").any() or (
-        is_named and has_dates and values.gt(DAY / 2).any()
-    )
+    is_clock = clues.has(r"(?i)[ap]\.?m") or (is_named and has_dates and values.gt(DAY / 2).any())
     return Form(period=DAY) if is_clock else None
 
 
 def _recognise_duration(clues: Clues) -> Form | None:
     """One unit throughout, as in 12 min, is a plain number. A bare 5m or 3d could be anything."""
-    cells = clues.cells
-    if not cells.str.contains(r"(?i)\d:\d\d|\d ?(?:h|min|sec|day|[天时分秒])|\d ?m ?\d+ ?s|\dd \d|^PT").any():
+    if not clues.has(r"(?i)\d:\d\d|\d ?(?:h|min|sec|day|[天时分秒])|\d ?m ?\d+ ?s|\dd \d|^PT"):
         return None
-    is_in_hours = clues.words & IN_HOURS and not cells.str.contains(r":.*:").any()
+    is_in_hours = clues.words & IN_HOURS and not clues.has(":.*:")
     return Form("hours" if is_in_hours else "duration")
 
 
 def _recognise_amount(clues: Clues) -> Form | None:
-    if not clues.has_digits or clues.column.errors is not None or clues.column.code_like:
+    if not clues.has(r"\d") or clues.column.errors is not None or clues.column.code_like:
         return None
     if clues.cells.str.contains(
         r"^\p{L}+\d+$"
@@ -303,7 +303,7 @@ def options_in(cells: pl.Series, separator: str) -> pl.Series:
 
 def _recognise_ticks(clues: Clues) -> Form | None:
     """A few options in many combinations. In "Paris, France" each part keeps its place."""
-    for separator in ";,|┋，、" * clues.cells.str.contains("[;,|┋，、]").any():
+    for separator in ";,|┋，、" * clues.has("[;,|┋，、]"):
         if (
             clues.cells.str.contains(separator, literal=True).sum() < len(clues.cells) / 5
             or len(clues.cells) < 10
@@ -384,7 +384,7 @@ TYPES: dict[str, ColumnType] = {
     "date": ColumnType(
         "dates",
         "date",
-        lambda clues: Form() if clues.cells.str.contains(r"^\d{4}[-/].* [A-Z]{3}").any() else None,
+        lambda clues: Form() if clues.has(r"^\d{4}[-/].* [A-Z]{3}") else None,
         _dates,
         describe=lambda value, step, levels: str(np.datetime64(int(value // 1), "D")),
     ),

@@ -2,13 +2,14 @@
 
 import unicodedata
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
 
-from clusterlab.core.arrays import Floats
+from clusterlab.core.arrays import Floats, Ints
 from clusterlab.dashboard.columns.types import type_of
-from clusterlab.dashboard.preprocessing.encoders import as_numbers
+from clusterlab.dashboard.preprocessing.encoders import as_numbers, tally_of
 from clusterlab.dashboard.reading.table import Column
 
 # The share of a column, at each end, that may be outliers. More than this is a group.
@@ -95,8 +96,8 @@ def distribution_of(column: Column, *, missing_codes: bool) -> Distribution:
     if codes:
         ordered = ordered[~np.isin(ordered, codes)]
     n = len(ordered)
-    n_tail = max(int(OUTLIER_SHARE * n), min(3, n // 10))
-    bulk = ordered[np.linspace(n_tail, n - 1 - n_tail, min(n - 2 * n_tail, SKETCH_SIZE)).round().astype(int)]
+    n_tail, places = _bulk_places(n)
+    bulk = ordered[places]
     return Distribution(
         column,
         without_codes(values, codes),
@@ -111,6 +112,13 @@ def distribution_of(column: Column, *, missing_codes: bool) -> Distribution:
     )
 
 
+@lru_cache(maxsize=100)  # most columns are equally long
+def _bulk_places(n: int) -> tuple[int, Ints]:
+    """The length of each tail, and evenly spaced places between them."""
+    n_tail = max(int(OUTLIER_SHARE * n), min(3, n // 10))
+    return n_tail, np.linspace(n_tail, n - 1 - n_tail, min(n - 2 * n_tail, SKETCH_SIZE)).round().astype(int)
+
+
 def _is_whole(ordered: Floats) -> bool:
     # Past 2**53 every float is whole.
     return bool(max(-ordered[0], ordered[-1]) < 2**53 and (ordered == np.rint(ordered)).all())
@@ -118,8 +126,8 @@ def _is_whole(ordered: Floats) -> bool:
 
 def find_missing_codes(ordered: Floats) -> tuple[float, ...]:
     """The usual codes that occur in a sorted column and stand apart from its other values."""
-    starts, ends = np.searchsorted(ordered, CANDIDATES), np.searchsorted(ordered, CANDIDATES, side="right")
-    found = np.flatnonzero(ends > starts)
+    starts, ends = ordered.searchsorted(CANDIDATES), ordered.searchsorted(CANDIDATES, side="right")
+    (found,) = (ends > starts).nonzero()
     if not len(found):
         return ()
     between = zip([0, *ends[found]], [*starts[found], len(ordered)], strict=True)
@@ -165,12 +173,12 @@ def without_codes(values: pl.Series, codes: tuple[float, ...]) -> pl.Series:
 
 def with_one_spelling(values: pl.Series) -> pl.Series:
     """Each category under its commonest spelling. It is the same series if none has two."""
-    counts = values.alias("text").drop_nulls().value_counts().sort("count", "text", descending=[True, False])
     commonest: dict[str, str] = {}
-    spelling = {text: commonest.setdefault(_key(text), text) for text in counts["text"]}
+    spelling = {text: commonest.setdefault(_key(text), text) for text in tally_of(values)}
     return values.replace(spelling) if len(commonest) < len(spelling) else values
 
 
+@lru_cache(maxsize=1000)  # the columns of a survey share their answers
 def _key(text: str) -> str:
     words = " ".join(unicodedata.normalize("NFKC", text).split())
     bare = words.removesuffix(".")

@@ -1,6 +1,6 @@
 """How a column of the table becomes columns of the matrix, and back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -122,7 +122,7 @@ class CategoryEncoder:
     def encode(self, positions: Ints) -> Floats:
         """One row per position among the labels. Position -1, for unknown, gives the average row."""
         rows: Floats = self.height * np.vstack([np.eye(len(self.shares)), self.shares])
-        return rows[positions]
+        return rows.take(positions, axis=0)
 
     def decode(self, block: Floats) -> list[pl.Series]:
         if self.separator is None:
@@ -219,22 +219,30 @@ def as_labels(values: pl.Series) -> pl.Series:
     return text.str.strip_suffix(".0") if values.dtype.is_float() else text
 
 
+def tally_of(labels: pl.Series) -> dict[str, int]:
+    """How often each label occurs, from the commonest."""
+    counts = labels.alias("label").value_counts().rows()
+    return dict(sorted((row for row in counts if row[0] is not None), key=lambda row: (-row[1], row[0])))
+
+
+def places_among(labels: pl.Series, known: Sequence[str]) -> Ints:
+    """Each label's place in `known`, or -1."""
+    places = labels.cast(pl.Enum(known), strict=False).to_physical().cast(pl.Int64)
+    return (places.fill_null(-1) if places.has_nulls() else places).to_numpy()
+
+
 def category_positions(encoder: CategoryEncoder, values: pl.Series) -> tuple[Ints, Flags]:
     """Each row's place among the encoder's labels (-1 if missing or unseen), and which are unseen."""
     labels, other = as_labels(values), len(encoder.levels)
-    known = pl.Series([*encoder.levels, *(encoder.rare_levels or ())], dtype=pl.String)
-    places = pl.int_range(len(known), eager=True).clip(upper_bound=other)
-    found = labels.replace_strict(known, places, default=None, return_dtype=pl.Int64)
-    if found.null_count() > labels.null_count():
-        loose = _loosely(known)
-        first = loose.is_first_distinct()
-        found = found.fill_null(
-            _loosely(labels).replace_strict(
-                loose.filter(first), places.filter(first), default=None, return_dtype=pl.Int64
-            )
-        )
-    strange = (found.is_null() & labels.is_not_null()).to_numpy()
-    positions = found.fill_null(-1).to_numpy()
+    known = [*encoder.levels, *(encoder.rare_levels or ())]
+    places, strange = places_among(labels, known), np.zeros(len(labels), bool)
+    if np.count_nonzero(places < 0) > labels.null_count():
+        loose = _loosely(pl.Series(known, dtype=pl.String))
+        firsts = loose.is_first_distinct().arg_true()
+        alike = np.append(firsts.to_numpy(), -1)[places_among(_loosely(labels), loose[firsts].to_list())]
+        places = np.where(places < 0, alike, places)
+        strange = (places < 0) & labels.is_not_null().to_numpy()
+    positions = np.minimum(places, other)
     if encoder.rare_levels is None:
         return np.where(strange, other, positions), np.zeros_like(strange)
     return positions, strange

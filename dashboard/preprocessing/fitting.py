@@ -1,5 +1,6 @@
 """Learning each feature's encoder from the table: its imputed value, log, fences, scale and errors."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -27,6 +28,7 @@ from clusterlab.dashboard.preprocessing.encoders import (
     as_labels,
     as_numbers,
     scaled_errors,
+    tally_of,
 )
 from clusterlab.dashboard.preprocessing.error_pairs import (
     are_two_ends,
@@ -87,7 +89,7 @@ def columns_to_log(profiles: Sequence[Distribution]) -> set[str]:
 
 
 def _is_long_tailed(profile: Distribution, least: Bar) -> bool:
-    if np.count_nonzero(np.diff(profile.bulk)) + 1 < FEWEST_VALUES:
+    if np.count_nonzero(profile.bulk[1:] != profile.bulk[:-1]) + 1 < FEWEST_VALUES:
         return False
     top = np.abs(profile.bulk).max()
     bulk = _upright(profile.bulk) / top
@@ -142,7 +144,7 @@ def find_fences(profile: Distribution, knee: float | None) -> Fences | None:
     bulk, low_tail, high_tail = (
         soft_log(part, knee) if knee else part for part in (profile.bulk, profile.low_tail, profile.high_tail)
     )
-    steps = np.diff(bulk)
+    steps = bulk[1:] - bulk[:-1]
     steps = np.sort(steps[steps > 0])
     if not len(steps):
         return None
@@ -150,9 +152,11 @@ def find_fences(profile: Distribution, knee: float | None) -> Fences | None:
     width = max(bulk[-1] - bulk[0], 4 * steps[(len(steps) - 1) // 2]) * (1 + 30 / profile.n_present)
     n_low, low_fence = _ordinary_part(-low_tail, width, profile.n_present)
     n_high, high_fence = _ordinary_part(high_tail, width, profile.n_present)
-    fences = np.array([-low_fence, high_fence])
-    with np.errstate(over="ignore"):
-        low_fence, high_fence = np.nan_to_num(soft_exp(fences, knee) if knee else fences).tolist()
+    low_fence = -low_fence
+    if knee:
+        with np.errstate(over="ignore"):
+            low_fence, high_fence = soft_exp(np.array([low_fence, high_fence]), knee).tolist()
+    low_fence, high_fence = max(low_fence, -sys.float_info.max), min(high_fence, sys.float_info.max)
     low_edge, high_edge = float(profile.low_tail[n_low - 1]), float(profile.high_tail[n_high - 1])
     return Fences(min(low_fence, low_edge), low_edge, high_edge, max(high_fence, high_edge))
 
@@ -160,7 +164,7 @@ def find_fences(profile: Distribution, knee: float | None) -> Fences | None:
 def _ordinary_part(tail: Floats, width: float, n_present: int) -> tuple[int, float]:
     """How many values of a rising tail belong with the bulk or a far group, and the fence beyond them."""
     fences = np.minimum(tail + OUTLIER_JUMP * width, tail[0] + OUTLIER_DISTANCE * width)
-    beyond = np.flatnonzero(tail[1:] > fences[:-1])
+    (beyond,) = (tail[1:] > fences[:-1]).nonzero()
     if not len(beyond):
         return len(tail), float(fences[-1])
     count = int(beyond[0]) + 1
@@ -245,6 +249,7 @@ def fit_encoders(
     encoders = [
         replace(own, errors=_fit_errors(own, sources.get(own.column), profiles, values, preparation))
         if isinstance(own, NumberEncoder)
+        and (own.column in sources or profiles[own.column].column.errors is not None)
         else own
         for own in (on_one_scale(encoders) if is_shared else encoders)
     ]
@@ -301,7 +306,7 @@ def _fit_errors(
     preparation: Preparation,
 ) -> ErrorSource | None:
     column = profiles[encoder.column].column
-    if not preparation.use_errors or (source is None and column.errors is None):
+    if not preparation.use_errors:
         return None
     if source is None:
         source = ErrorSource((), divisor=Z_95 if preparation.error_kind == "ci95" else 1.0)
@@ -314,24 +319,22 @@ def _fit_errors(
 
 def _fit_categories(profile: Distribution, kept: Flags, preparation: Preparation) -> CategoryEncoder:
     name, separator = profile.column.name, profile.column.form.separator
-    cells = as_labels(profile.values.filter(kept).drop_nulls()).alias("label")
-    labels = labels_in(cells, separator)
-    tally = labels.value_counts().sort("count", "label", descending=[True, False])
+    cells = as_labels(profile.values if kept.all() else profile.values.filter(kept))
+    tally = tally_of(labels_in(cells, separator))
+    labels, counts = tuple(tally), list(tally.values())
     n_levels, most = len(tally), MOST_OPTIONS if separator else MOST_LEVELS
     if n_levels > most or separator:
-        n_levels = max(1, min(most, int((tally["count"] > 1).sum())))
-    counts = tally["count"].head(n_levels).to_list()
-    rare = tally["label"][n_levels:]
-    counts += [len(labels) - sum(counts)] * bool(len(rare) or not counts)
-    shares = np.minimum(np.array(counts) / max(len(cells), 1), 1)
+        n_levels = max(1, min(most, sum(count > 1 for count in counts)))
+    counts = counts[:n_levels] + [sum(counts[n_levels:])] * (len(counts) > n_levels or not counts)
+    shares = np.minimum(np.array(counts) / max(cells.count(), 1), 1)
     # Together the columns get the variance of one z-scored column or, unscaled, a distance of 1.
     variance = float(shares @ (1 - shares))
     standard = preparation.scale in ("zscore", "robust") and variance > 0
     return CategoryEncoder(
         name,
-        levels=tuple(tally["label"].head(n_levels)),
+        levels=labels[:n_levels],
         shares=tuple(shares.tolist()),
-        rare_levels=tuple(rare) if len(tally) <= MOST_REMEMBERED else None,
+        rare_levels=labels[n_levels:] if len(tally) <= MOST_REMEMBERED else None,
         height=preparation.weights.get(name, 1) * (variance if standard else 2.0) ** -0.5,
         separator=separator,
     )

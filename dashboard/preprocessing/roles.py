@@ -12,6 +12,7 @@ from clusterlab.dashboard.columns.hints import NameHints, hints_of, survey_metad
 from clusterlab.dashboard.columns.types import labels_in, options_in, type_of
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.preprocessing.distributions import Distribution, distribution_of
+from clusterlab.dashboard.preprocessing.encoders import as_labels, places_among, tally_of
 from clusterlab.dashboard.preprocessing.error_pairs import are_bounds, are_two_ends, pair_errors
 from clusterlab.dashboard.preprocessing.preparation import (
     NO_GROUPING,
@@ -217,7 +218,7 @@ def _codes(profile: Distribution) -> list[Ints]:
         levels = [options_in(cells, separator).list.contains(option) for option in options.tail(MOST_RATINGS)]
     else:
         levels = [cells] * (profile.n_distinct <= 2 * MOST_RATINGS)
-    return [(own.rank("dense").cast(pl.Int64) - 1).fill_null(-1).to_numpy() for own in levels]
+    return [places_among(own, list(tally_of(own))) for own in map(as_labels, levels)]
 
 
 def with_some_feature(

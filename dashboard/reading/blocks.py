@@ -73,17 +73,18 @@ class Source:
     index_columns: Collection[int] = ()
 
 
-def stacked(columns: Mapping[int, pl.Series]) -> pl.DataFrame:
+def stacked(columns: Mapping[int, pl.Series], *, counted: bool = False) -> pl.DataFrame:
     """The cells of equally long columns, end to end: `column` and stripped `text`.
 
-    One long column takes one pass of each pattern, however wide the table is.
+    One long column takes one pass of each pattern, however wide the table is. If `counted`, a column's equal
+    cells come once, with their number `n`.
     """
     height = len(next(iter(columns.values())))
     positions = np.repeat(np.fromiter(columns, np.int32), height)
-    text = pl.concat(columns.values()).str.strip_chars()
-    if not is_ascii(text):
-        text = text.str.replace_many(FULL_WIDTH)
-    return pl.DataFrame({"column": positions, "text": text})
+    cells = pl.DataFrame({"column": positions, "text": pl.concat(columns.values())})
+    cells = cells.group_by("column", "text").len("n") if counted else cells
+    text = cells["text"].str.strip_chars()
+    return cells.with_columns(text if is_ascii(text) else text.str.replace_many(FULL_WIDTH))
 
 
 def is_ascii(text: pl.Series) -> bool:

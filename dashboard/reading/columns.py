@@ -110,7 +110,7 @@ def decide_marks(
     tallies = [
         t if t.is_mostly(t.count(lambda shape: shape.point or shape.comma)) else Tally() for t in tallies
     ]
-    shown = [_mark_shown(tally) for tally in tallies]
+    shown = list(map(_mark_shown, tallies))
     styles = Counter(filter(None, shown))
     doubtful = [
         i for i, tally in enumerate(tallies) if not shown[i] and any(shape.is_doubtful for shape in tally)
@@ -188,9 +188,10 @@ def convert(block: Block, plans: Sequence[ColumnPlan]) -> list[Piece]:
         pieces |= _numbers(block, chosen, decimal)
     others = [index for index in range(len(plans)) if index not in pieces]
     text = dict(enumerate(block.typed())) if any(index in block.numbers for index in others) else block.text
-    for index in others:
-        cells, plan = text[index].str.strip_chars(), plans[index]
-        pieces[index] = _dates(cells, plan) if plan.kind == "date" else _words(cells, plan)
+    pieces |= {i: _dates(text[i].str.strip_chars(), plans[i]) for i in others if plans[i].kind == "date"}
+    pieces |= {i: Piece(text[i].clear(block.height)) for i in others if plans[i].kind == "empty"}
+    for plan in {plans[index] for index in others if index not in pieces}:
+        pieces |= _words({index: text[index] for index in others if plans[index] == plan}, plan)
     return [pieces[index] for index in range(len(plans))]
 
 
@@ -214,15 +215,17 @@ def _numbers(block: Block, plans: dict[int, ColumnPlan], decimal: Mark) -> dict[
         .alias("error"),
         pl.when(~failed.str.contains(MISSING)).then("text").alias("bad"),
     )
-    columns = cells.get_columns()
+    all_values, errors, bad = cells.get_columns()
     for position, index in enumerate(text):
-        values, errors, bad = (own.slice(position * block.height, block.height) for own in columns)
+        part = position * block.height, block.height
+        values = all_values.slice(*part)
         if index in pieces:
             values = values.zip_with(values.is_not_null(), pieces[index].values)
+        has_bad = bad.null_count() < len(bad) and bad.slice(*part).null_count() < block.height
         pieces[index] = Piece(
             values,
-            errors if plans[index].has_errors else None,
-            bad if bad.null_count() < block.height else None,
+            errors.slice(*part) if plans[index].has_errors else None,
+            bad.slice(*part) if has_bad else None,
         )
     return pieces
 
@@ -247,19 +250,27 @@ def _dates(cells: pl.Series, plan: ColumnPlan) -> Piece:
     )
 
 
-def _words(cells: pl.Series, plan: ColumnPlan) -> Piece:
-    if plan.kind == "empty":
-        return Piece(cells.clear(len(cells)))
-    if not is_ascii(cells):
-        cells = cells.str.normalize("NFC")  # an accent may be typed as part of its letter or after it
-    missing = cells.str.contains(MISSING_AMONG_WORDS + ("|^(?-i:NA)$" if plan.na_is_missing else ""))
-    return Piece(cells.set(missing, None) if missing.any() else cells)
+def _words(columns: dict[int, pl.Series], plan: ColumnPlan) -> dict[int, Piece]:
+    def tidied(cells: pl.Series) -> pl.Series:
+        cells = cells.str.strip_chars()
+        if not is_ascii(cells):
+            cells = cells.str.normalize("NFC")  # an accent may be typed as part of its letter or after it
+        missing = cells.str.contains(MISSING_AMONG_WORDS + "|^(?-i:NA)$" * plan.na_is_missing)
+        return cells.set(missing, None) if missing.any() else cells
+
+    cells = pl.concat(columns.values())
+    if plan.kind != "category" or not tidied(distinct := cells.unique()).equals(distinct):
+        cells = tidied(cells)
+    height = len(cells) // len(columns)
+    return {index: Piece(cells.slice(place * height, height)) for place, index in enumerate(columns)}
 
 
 def join_pieces(name: str, unit: str, plan: ColumnPlan, pieces: Sequence[Piece]) -> Column:
     # Polars takes a name like ^a$ for a pattern, even in the methods of a series.
     label = "values" if name.startswith("^") and name.endswith("$") else name
-    values = pl.concat([piece.values for piece in pieces]).alias(label)
+    values = pieces[0].values.alias(label)
+    for piece in pieces[1:]:
+        values.append(piece.values)
     errors = None
     if plan.has_errors:
         errors = pl.concat(

@@ -89,10 +89,12 @@ def shape_of_numbers(numbers: pl.Series, decimal: Mark | None) -> Shape:
 def count_shapes(columns: dict[int, pl.Series]) -> pl.DataFrame:
     """How many cells of each shape each column has, leaving out words."""
     text, digits = pl.col("text"), pl.col("digits")
-    cells = take_apart(stacked(columns).filter(text.str.contains(_NOT_A_WORD)))
+    cells = stacked(columns, counted=True)
+    cells = take_apart(cells.filter(text.str.contains(_NOT_A_WORD)))
     date = pl.col("date")
     shapes = cells.with_columns(date=text.str.contains(DATE)).select(
         "column",
+        "n",
         missing=text.str.contains(MISSING),
         infinite=text.str.contains(INFINITY),
         point=fits(digits, "."),
@@ -113,7 +115,7 @@ def count_shapes(columns: dict[int, pl.Series]) -> pl.DataFrame:
         day_first=date & text.str.contains(DAY_FIRST),
         month_first=date & text.str.contains(MONTH_FIRST),
     )
-    return shapes.group_by(pl.all()).len()
+    return shapes.group_by(pl.exclude("n")).agg(pl.sum("n"))
 
 
 @dataclass(frozen=True)

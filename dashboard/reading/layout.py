@@ -99,10 +99,10 @@ def sketch(rows: list[Record]) -> Layout:
     regular = several if len(several) > 1 else regular
     below = regular[1:] or regular
     sample = below[:: -max(1, len(below) // _ROWS_SAMPLED)]
-    looks = [Counter(map(look, cells)) for cells in zip(*(row.cells for row in sample), strict=True)]
-    filled = [index for index, seen in enumerate(looks) if seen["blank"] <= len(sample) / 2]
-    filled = filled or [index for index, seen in enumerate(looks) if seen["blank"] < len(sample)]
-    holds_values = tuple(seen["value"] >= max(1, seen["word"]) for seen in looks)
+    looks = list(zip(*(row.looks for row in sample), strict=True))
+    filled = [index for index, seen in enumerate(looks) if seen.count("blank") <= len(sample) / 2]
+    filled = filled or [index for index, seen in enumerate(looks) if seen.count("blank") < len(sample)]
+    holds_values = tuple(seen.count("value") >= max(1, seen.count("word")) for seen in looks)
     return Layout(holds_values, filled[-1] + 1, tuple(filled))
 
 

@@ -155,7 +155,7 @@ class Record:
 
     @property
     def last_line(self) -> int:
-        return self.line + sum(cell.count("\n") for cell in self.cells)
+        return self.line + "".join(self.cells).count("\n")
 
     @property
     def is_blank(self) -> bool:
@@ -177,6 +177,8 @@ def look(cell: str) -> Look:
     cell = cell.strip() if cell.isascii() else cell.strip().translate(_FULL_WIDTH)
     if not cell:
         return "blank"
+    if cell.replace(".", "", 1).isdecimal() and cell.isascii():  # the usual cell of a wide table
+        return "value"
     if _NUMBER.match(cell) or _DATE.match(cell) or _TIME.match(cell):
         return "value"
     return "missing" if _MISSING.match(cell) or _INFINITY.match(cell) else "word"

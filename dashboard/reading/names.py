@@ -134,7 +134,7 @@ def _joined(groups: list[str], names: list[str]) -> list[str]:
 def is_header_of_values(row: Record, below: list[Record], layout: Layout) -> bool:
     """Whether the row's values are names, since they are unlike those of the rows below."""
     below = [r for r in below[:_ROWS_COMPARED] if layout.count(r)[0] and len(r.cells) >= layout.n_used]
-    columns = [index for index, cell in enumerate(row.cells[: layout.n_used]) if look(cell) == "value"]
+    columns = [index for index, seen in enumerate(row.looks[: layout.n_used]) if seen == "value"]
     if not below or not columns:
         return False
     cells, *others = ([other.cells[index].strip() for index in columns] for other in (row, *below))
@@ -148,9 +148,11 @@ def is_header_of_values(row: Record, below: list[Record], layout: Layout) -> boo
         return True  # such as 6h, 24h or <18, 18+
     has_word_over_values = layout.count(row)[1] > 0 and not any(layout.count(other)[1] for other in below)
     has_blank_corner = not corner and all(labels)
-    numbers, rows = _numbers(cells), [_numbers(other) for other in others]
-    if len(numbers) < len(cells):
+    if len(numbers := _numbers(cells)) < len(cells) or not (
+        _is_ordered(numbers) or _share(_YEAR, cells) == 1
+    ):
         return False
+    rows = [_numbers(other) for other in others]
     is_far = _is_far(numbers, [other for other in rows if len(other) == len(numbers)])
     is_labelled = len(cells) < len(row.filled)
     if _share(_YEAR, cells) == 1 and _share(_YEAR, under) <= 0.5:

@@ -3,12 +3,14 @@
 import io
 import posixpath
 import re
+import string
 import zipfile
 import zlib
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import partial
+from typing import Literal
 from xml.etree import ElementTree
 
 import fastexcel
@@ -33,7 +35,7 @@ from clusterlab.dashboard.reading.receipt import Receipt
 from clusterlab.dashboard.reading.table import ReadOptions
 
 _CELL = r"<(?:\w+:)?c(?:\s[^>]*[^/>])?>"  # one that is not empty
-_ADDRESS = r"""\sr=["'](?<letters>[A-Za-z]+)(?<row>\d+)"""
+_ADDRESS = r"""\sr=["'][A-Za-z]+\d+"""
 _SHARED = r"""\st=["']s["'][^>]*>\s*<(?:\w+:)?v>\s*\d+"""
 _UNCALCULATED = r"</f>(?:<v ?/>|<v></v>)?</c>"
 _BUILT_IN = {"9": "0%", "10": "0%", **dict.fromkeys(["20", "21", "45", "46", "47"], "h:mm")}
@@ -41,6 +43,7 @@ _MERGED = r"""<(?:\w+:)?mergeCell\s[^>]*?ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)"""
 _HIDDEN = r"""<(?:\w+:)?(?:row|col)\s[^>]*hidden=["'](?:1|true)[^>]*"""
 _LITERALS = r'"[^"]*"|\\.|\[[^]]*]'  # in a number format, a % inside these does not multiply
 
+_LOADED_TOGETHER = 2_000_000  # cells; three readings of more would take too much memory at once
 _END_ROWS = 200  # looked at for the header and for the footer
 _MOSTLY_AIR = 100  # a sheet that spans this many times more cells than it fills
 
@@ -133,10 +136,12 @@ def _measure_sheet(
             xml, carried = pl.Series([whole.decode(errors="replace")]), bracket + rest[-10_000:]
             tags = xml.str.extract_all(_CELL).explode().drop_nulls()
             places = _places(tags)
-            shown = tags.str.extract(r"""\ss=["'](\d+)""").replace_strict(
-                styles, default=None, return_dtype=pl.String
-            )
-            styled = places.with_columns(shown=shown).drop_nulls()
+            styled = places.clear()
+            if styles:
+                shown = tags.str.extract(r"""\ss=["'](\d+)""").replace_strict(
+                    styles, default=None, return_dtype=pl.String
+                )
+                styled = places.with_columns(shown=shown).drop_nulls()
             merged = (
                 [(_column_number(c) - 1, int(a) - 1, int(b) - 1) for c, a, b in re.findall(_MERGED, xml[0])]
                 if b"mergeCell" in whole
@@ -197,7 +202,11 @@ def _styles(archive: zipfile.ZipFile) -> dict[str, str]:
 
 def _places(tags: pl.Series) -> pl.DataFrame:
     """The row and the column of each cell, from 0."""
-    letters, rows = tags.str.extract_groups(_ADDRESS).struct.unnest()
+    addresses = tags.str.extract(_ADDRESS, 0).str.slice(4)  # capturing its parts takes twice as long
+    letters, rows = (
+        addresses.str.strip_chars_end(string.digits),
+        addresses.str.strip_chars_start(string.ascii_letters),
+    )
     columns = letters.replace_strict(
         {name: _column_number(name) for name in letters.drop_nulls().unique()},
         default=None,
@@ -280,12 +289,17 @@ def _load(data: bytes, sheet: str, extent: Extent) -> tuple[pl.DataFrame, pl.Dat
 
     The library rounds numbers when it gives them as text (1e-12 becomes 0), so they are loaded apart.
     """
-    load = partial(fastexcel.read_excel(data).load_sheet, sheet, header_row=None, skip_rows=0)
-    words, floats = (by_position(load(dtypes=kind).to_polars()) for kind in ("string", "float"))
+
+    def load(kind: Literal["string", "float", "boolean"]) -> tuple[pl.DataFrame, int]:
+        loaded = fastexcel.read_excel(data).load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind)
+        first = next((own.absolute_index for own in loaded.available_columns()), 0)
+        return by_position(loaded.to_polars()), first
+
+    # As floats the library also gives truth values and text that it can parse, such as 0412 and 1.200.
+    with ThreadPoolExecutor(3 if extent.n_cells < _LOADED_TOGETHER else 1) as pool:
+        (words, left), (floats, _), (is_stored, _) = pool.map(load, ("string", "float", "boolean"))
     if not words.width:
         raise UserError(f"The sheet {sheet} is empty. Choose a sheet that holds a table.")
-    # As floats the library also gives truth values and text that it can parse, such as 0412 and 1.200.
-    is_stored = by_position((loaded := load(dtypes="boolean")).to_polars())
     text, value = pl.col("text"), pl.col("value")
     cells = pl.DataFrame(
         {"text": pl.concat(words), "value": pl.concat(floats), "stored": pl.concat(is_stored)}
@@ -294,7 +308,7 @@ def _load(data: bytes, sheet: str, extent: Extent) -> tuple[pl.DataFrame, pl.Dat
         value=pl.when(pl.col("stored").is_not_null() & ~text.is_in(["true", "false"])).then(value)
     )
     shown = text.str.replace(r"^1899-12-31 (\d\d:)", "$1").str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
-    sign, left = pl.lit(""), loaded.available_columns()[0].absolute_index
+    sign = pl.lit("")
     if extent.styled:
         styled = pl.concat(extent.styled).filter(pl.col("row") < words.height)
         is_percent, is_time = (

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -49,7 +50,7 @@ def step_for(weights: Floats, means: Floats, covariances: Floats, tolerance: flo
     if diagonal or len(covariances) < n_clusters or n_columns <= 4 * n_clusters + 4:
         # The square of a far enough outlier overflows float32.
         for dtype in (np.float32, np.float64) if spans.max() < 1e9 else (np.float64,):
-            if 4 * largest_term * float(np.finfo(dtype).eps) < np.clip(tolerance, 1e-8, 1e-3):
+            if 4 * largest_term * float(np.finfo(dtype).eps) < min(max(tolerance, 1e-8), 1e-3):
                 return PolynomialStep(weights, means, roots, whiteners, dtype)
     return CentredStep(weights, means, roots, whiteners, np.float64)
 
@@ -57,6 +58,13 @@ def step_for(weights: Floats, means: Floats, covariances: Floats, tolerance: flo
 def _times(matrices: Floats, vectors: Floats) -> Floats:
     """Each cluster's matrix, given whole or by its diagonal, times its vector."""
     return matrices * vectors if matrices.ndim == 2 else (matrices @ vectors[..., None])[..., 0]
+
+
+@cache
+def _pairs_of(n_columns: int) -> tuple[tuple[Ints, Ints], Floats]:
+    """Each pair of columns once, and the factor of its product in a log-density."""
+    pairs = np.triu_indices(n_columns)
+    return pairs, np.where(np.equal(*pairs), -0.5, -1)
 
 
 class EMStep(ABC):
@@ -114,8 +122,8 @@ class PolynomialStep(EMStep):
         if self.diagonal:
             parts.append(-0.5 * self.precisions)
         elif not self.tied:
-            self.pairs = np.triu_indices(means.shape[1])
-            parts.append(self.precisions[:, *self.pairs] * np.where(np.equal(*self.pairs), -0.5, -1))
+            self.pairs, factors = _pairs_of(means.shape[1])
+            parts.append(self.precisions[:, *self.pairs] * factors)
         self.coefficients = np.column_stack(parts).astype(dtype)
 
     @property
