@@ -231,9 +231,7 @@ def _jittered(values: Floats, rng: np.random.Generator) -> Floats:
     steps = np.sort(np.diff(ordered, axis=1, prepend=ordered[:, :1]), axis=1)
     usual = steps[np.arange(len(steps)), -1 - np.count_nonzero(steps, axis=1) // 2]
     has_piles = (ordered[:, LEAST_TIES - 1 :] == ordered[:, : 1 - LEAST_TIES]).any(axis=1)
-    has_piles &= (
-        np.count_nonzero(steps, axis=1) > 1
-    )  # a flag's one step already fills the room between its piles
+    has_piles &= np.count_nonzero(steps, axis=1) > 1  # a flag's one step is wide enough
     jittered[~has_piles] *= usual[~has_piles, None]
     for place in np.flatnonzero(has_piles):
         levels, counts = np.unique(ordered[place], return_counts=True)

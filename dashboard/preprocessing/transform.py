@@ -1,20 +1,18 @@
 """Running a fitted preparation over a table. The first table and all later ones take this same path."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from clusterlab.core.arrays import Flags, Floats, Ints
-from clusterlab.core.distances import BLOCK_CELLS, runs
 from clusterlab.core.uncertain import UncertainObjects
 from clusterlab.dashboard.columns.types import in_words
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.preprocessing.encoders import (
     AngleEncoder,
     CategoryEncoder,
-    Encoder,
     NumberEncoder,
     Values,
     encode_categories,
@@ -40,7 +38,6 @@ REASONS = (
     "no sample weight above zero",
 )
 
-STRIP_CELLS = 2_000_000
 LARGEST = 1e100  # sums of squares must stay finite
 
 
@@ -116,21 +113,22 @@ def transform(
     """The features, as yet without their steps."""
     used = slice(None) if rows.kept.all() else rows.kept
     n_used = int(np.count_nonzero(rows.kept))
+    matrix = np.empty((n_used, len(fitted.names)))
     clipped, unseen = np.zeros((2, table.n_rows), dtype=bool)
-    tally = FlaggedCells({}, {})
-
-    def encode(encoder: Encoder) -> Floats:
+    tally, start = FlaggedCells({}, {}), 0
+    for encoder in fitted.encoders:
         if isinstance(encoder, CategoryEncoder):
             block, flags = encode_categories(encoder, values[encoder.column])
+            matrix[:, start : start + len(encoder.names)] = block[used]
             _note(flags & rows.kept, encoder.column, unseen, tally.unseen)
-            return block[used]
-        if isinstance(encoder, AngleEncoder):
-            return encoder.encode(values)[used]
-        scaled, flags = encoder.encode(numbers_for(encoder, values))
-        _note(flags & rows.kept, encoder.column, clipped, tally.clipped)
-        return _within_reach(scaled[used], encoder.column)[:, None]
+        elif isinstance(encoder, AngleEncoder):
+            matrix[:, start : start + len(encoder.names)] = encoder.encode(values)[used]
+        else:
+            scaled, flags = encoder.encode(numbers_for(encoder, values))
+            matrix[:, start] = _within_reach(scaled[used], encoder.column)
+            _note(flags & rows.kept, encoder.column, clipped, tally.clipped)
+        start += len(encoder.names)
 
-    matrix = _side_by_side(map(encode, fitted.encoders), (n_used, len(fitted.names)))
     objects = None
     if n_used and rows.owners is not None:
         objects = grouped_objects(fitted, matrix, values, rows, rows.owners)
@@ -163,19 +161,6 @@ def transform(
         fitted=fitted,
     )
     return features, tally
-
-
-def _side_by_side(blocks: Iterable[Floats], shape: tuple[int, int]) -> Floats:
-    """Several go in together, some rows at a time: one by one, each would miss the cache in every row."""
-    matrix, waiting, start, end = np.empty(shape), list[Floats](), 0, 0
-    for block in blocks:
-        waiting.append(block)
-        end += block.shape[1]
-        if end == shape[1] or (end - start) * shape[0] >= STRIP_CELLS:
-            for rows in runs(shape[0], max(BLOCK_CELLS // (end - start), 500)):
-                np.concatenate([own[rows] for own in waiting], axis=1, out=matrix[rows, start:end])
-            waiting, start = [], end
-    return matrix
 
 
 def _within_reach(scaled: Floats, name: str) -> Floats:
