@@ -1,4 +1,4 @@
-"""Setting up the server's process: its threads, and allocators that hand freed memory back."""
+"""Setting up the process: its threads and, for the server, allocators that hand freed memory back."""
 
 import ctypes
 import os
@@ -8,10 +8,15 @@ IS_GLIBC = platform.libc_ver()[0] == "glibc"
 M_ARENA_MAX = -8
 
 
+def limit_threads() -> None:
+    """Call it before NumPy is imported."""
+    # The kernel's products gain little from threads, which then spin while other work needs the cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def configure() -> None:
     """Call it before any thread starts, and before NumPy or polars is imported."""
-    # The kernel's products gain little from threads, which then spin while the browser needs the cores.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    limit_threads()
     if IS_GLIBC:
         # Each click runs on a new thread, and a thread's own arena is never trimmed to the end.
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)

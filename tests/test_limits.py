@@ -113,8 +113,8 @@ def test_an_output_keeps_its_mode_spares_what_is_protected_and_leaves_no_draft(t
     assert b"read-only" in run(iris, "--out", out, "--k", 2).stderr
     assert b"saved analysis" in run(iris, "--out", saved).stderr
     ended = (
-        "import os, clusterlab.dashboard.export as own; own.append_csv = lambda *_: os.kill(os.getpid(), "
-        f"15); {MAIN}"
+        "import os, clusterlab.dashboard.export as own; own.append_csv = lambda *_, first: os.kill("
+        f"os.getpid(), 15); {MAIN}"
     )
     assert run(iris, "--out", tmp_path / "new.csv", code=ended).returncode == 128 + signal.SIGTERM
     assert (out.read_bytes(), saved.read_bytes()) == before

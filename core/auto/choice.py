@@ -1,6 +1,7 @@
 """What `auto_cluster` chooses among: a family of methods on a view, and a number of clusters."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -30,13 +31,23 @@ Reason = Literal[
     "family_given",  # the method was asked for
 ]
 
-Rules = Callable[[int], Rule]  # for each number of clusters
 
 REFIT_ROWS = 1000  # thin shapes need three times as many
 FEWEST_REFITS, MOST_REFITS = 3, 10
 MOST_WORK = (
     30_000  # rows times clusters, over all refits; they stop sooner once every cluster's band is clear
 )
+
+
+class Rules(ABC):
+    """One method's fit of some rows, for each number of clusters."""
+
+    @abstractmethod
+    def __call__(self, n_clusters: int) -> Rule: ...
+
+    def around(self, n_clusters: int) -> Iterator[Rule]:
+        """The fits in which a cluster of that count may come back."""
+        yield self(n_clusters)
 
 
 def verdict_from(stability: Floats, *, is_parted: bool) -> Verdict:
@@ -56,7 +67,6 @@ class Method:
         self.refit_rows = min(
             REFIT_ROWS * (3 if family == "shapes" else 1), int(np.ceil(BOOTSTRAP_SHARE * len(view.points)))
         )
-        self.is_tree = False  # if so, a cluster comes back when it is in the tree at a count nearby
         self._refits: dict[int, tuple[Ints, Rules]] = {}
 
     @cached_property
@@ -78,15 +88,12 @@ class Method:
             self._refits[turn] = rows, self.fit(self.view.points[rows])
         rows, rules = self._refits[turn]
         best = np.where(cluster_sizes(labels[rows], n_clusters) > 0, 0.0, np.nan)
-        leeway = (1 + n_clusters // 5) * self.is_tree
-        for count in sorted(
-            range(max(n_clusters - leeway, 2), n_clusters + leeway + 1), key=lambda own: abs(own - n_clusters)
-        ):
-            with suppress(TooFewRowsError):
-                found = best_overlaps(labels[rows], rules(count).assign(self.view.points[rows]))
+        with suppress(TooFewRowsError):
+            for rule in rules.around(n_clusters):
+                found = best_overlaps(labels[rows], rule.assign(self.view.points[rows]))
                 best[: len(found)] = np.maximum(best[: len(found)], found)
-            if not (best < 0.9).any():
-                break
+                if not (best < 0.9).any():
+                    break
         return best
 
 

@@ -97,7 +97,7 @@ class _OnPairs(Rule):
 
 
 @dataclass(frozen=True)
-class _Grown:
+class _Grown(Rules):
     search: FormSearch
 
     @classmethod
@@ -112,7 +112,7 @@ class _Grown:
 
 
 @dataclass(frozen=True)
-class _AroundPatch:
+class _AroundPatch(Rules):
     """Mixtures whose last cluster starts from a patch's means and variances.
 
     It may grow no wider, or the likelihood would draw it into mending the crowd's shape.

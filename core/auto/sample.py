@@ -98,6 +98,13 @@ class SearchSample:
         return np.isin(np.arange(len(self.varying)), [j for own in self.battery for j in own.columns])
 
     @cached_property
+    def suits_classes(self) -> bool:
+        """Among many more related measurements, latent classes would only follow their correlations."""
+        if not self.battery or not self.measured.any():
+            return bool(self.battery)
+        return bool((self.measured & self.related).sum() <= 2 * len(self.battery))
+
+    @cached_property
     def related(self) -> Flags:
         return is_related(self.jittered, self.variables)
 

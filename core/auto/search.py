@@ -20,7 +20,7 @@ from ..metrics.external import adjusted_rand
 from ..neighbors import NearestRow
 from ..rules import Rule
 from ..stability import STABLE
-from .choice import Choice, Method, Reason, verdict_from
+from .choice import Choice, Method, Reason, Rules, verdict_from
 from .mixtures import (
     CLEAR_GAIN,
     MOST_ROWS,
@@ -138,7 +138,7 @@ class Search:
             yield self._shapes(survey).choice(survey.n_shapes, "winding_gaps")
 
     def _as_classes(self, family: str) -> Iterator[Choice]:
-        if family in ("any", "classes") and self.sample.battery:
+        if family in ("any", "classes") and self.sample.suits_classes:
             for count in range(self.evidence.traits.fitter.by_bic(self.seed, self.progress), 1, -1):
                 self.progress(0.0)
                 yield self.classes.choice(count, "sharp_classes")
@@ -153,10 +153,7 @@ class Search:
         if (key := (survey, covariance)) not in self._methods:
             fit = partial(_Mixtures.of, covariance=covariance, has_far_group=survey.view.has_far_group)
             method = self._methods[key] = Method("mixture", survey.view, fit, self.seed)
-            method.rules, method.is_tree = (
-                _Mixtures(survey.fitted, covariance),
-                survey.is_wide and covariance == "tied",
-            )
+            method.rules = _Mixtures(survey.fitted, covariance)
         return self._methods[key]
 
     def _shapes(self, survey: Separation) -> Method:
@@ -187,7 +184,7 @@ def _explained(centred: Floats, labels: Ints) -> float:
 
 
 @dataclass(frozen=True)
-class _Classes:
+class _Classes(Rules):
     fitter: Fitter
     seed: int
 
@@ -200,7 +197,7 @@ class _Classes:
 
 
 @dataclass(frozen=True)
-class _Mixtures:
+class _Mixtures(Rules):
     fitted: Mixtures
     covariance: Covariance
 
@@ -212,9 +209,17 @@ class _Mixtures:
         check_n_clusters(self.fitted.points, n_clusters)
         return self.fitted.with_count(n_clusters, self.covariance).fit.rule
 
+    def around(self, n_clusters: int) -> Iterator[Rule]:
+        """Joining finds its own count, so its steps near that one serve too."""
+        leeway = _leeway(n_clusters) if self.fitted.is_wide and self.covariance == "tied" else -1
+        counts = range(max(n_clusters - leeway, 2), n_clusters + leeway + 1)
+        for count in sorted(counts, key=lambda own: abs(own - n_clusters)):
+            yield step.fit.rule if (step := self.fitted.joined(count)) else self(count)
+        yield self(n_clusters)
+
 
 @dataclass(frozen=True)
-class _Shapes:
+class _Shapes(Rules):
     survey: Separation
     is_refit: bool = False  # which need not find the very same count
 
@@ -225,10 +230,15 @@ class _Shapes:
     def __call__(self, n_clusters: int) -> Rule:
         """The graph clusters if there are that many. Otherwise Genie, which joins or divides to any count."""
         points, shapes = self.survey.view.points, self.survey.shapes
-        leeway = (1 + n_clusters // 5) * (self.is_refit and self.survey.n_shapes > 1)
+        leeway = _leeway(n_clusters) * (self.is_refit and self.survey.n_shapes > 1)
         if abs(n_clusters - self.survey.n_shapes) <= leeway:
             return NearestRow(points[: len(shapes)], shapes)
         return genie(points[:MOST_ROWS], n_clusters).rule
+
+
+def _leeway(n_clusters: int) -> int:
+    """How far the count of a refit may be off."""
+    return 1 + n_clusters // 5
 
 
 def _matches_shapes(mixture: Mixture, survey: Separation) -> bool:

@@ -12,7 +12,7 @@ from ..metrics.silhouette import sampled_silhouettes
 from ..result import Clustering
 from ..rules import Rule
 from ..stability import STABLE, halves_agree
-from .choice import Choice, Method
+from .choice import Choice, Method, Rules
 from .subspaces import Subspace, evenness
 
 MOST_ROWS = 2000
@@ -26,7 +26,7 @@ def segmenting(view: Subspace, seed: int) -> Method:
     return Method("kmeans", view, partial(_Cuts, seed=seed), seed)
 
 
-class _Cuts:
+class _Cuts(Rules):
     def __init__(self, points: Floats, seed: int) -> None:
         self.points, self.seed, self._rules = points, seed, dict[int, Rule]()
 

@@ -192,7 +192,7 @@ class Evidence:
 
     def _are_classes(self, labels: Ints) -> bool:
         first = labels[:SEARCH_ROWS]
-        if not self.sample.battery or not cluster_sizes(first, labels.max() + 1).all():
+        if not self.sample.suits_classes or not cluster_sizes(first, labels.max() + 1).all():
             return False
         if labels.max() >= self.traits.fitter.by_bic(0, no_progress):  # one answer can cut any class sharply
             return False

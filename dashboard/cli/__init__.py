@@ -1,5 +1,6 @@
 """The `clusterlab` command."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -34,6 +35,8 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        process.limit_threads()
+        atexit.register(gc.freeze)  # nothing is gained by a last search for garbage
         gc.set_threshold(100_000)  # by default, a tenth of a short run goes to scanning what imports made
         command: click.Command = getattr(
             importlib.import_module(f"{__name__}.{COMMANDS[cmd_name]}"), cmd_name

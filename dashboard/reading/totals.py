@@ -14,7 +14,7 @@ from clusterlab.dashboard.reading.layout import Layout, why_no_row
 from clusterlab.dashboard.reading.lines import Record
 from clusterlab.dashboard.reading.receipt import BLANK, Receipt
 from clusterlab.dashboard.reading.table import ReadOptions
-from clusterlab.dashboard.reading.values import MARKS, take_apart, value_of
+from clusterlab.dashboard.reading.values import DATE, MARKS, take_apart, value_of
 
 _TOTAL = (
     r"(?:grand |sub[- ]?)?total[es]?|sum|summe|gesamt(?:summe|ergebnis)?|insgesamt|zwischensumme|ergebnis"
@@ -135,7 +135,12 @@ class Totals:
     def _values(self, block: Block) -> list[pl.Series]:
         """The added columns, read roughly: the file's number style is not yet known."""
         found = {i: block.numbers[i].cast(pl.Float64) for i in self._columns if i in block.numbers}
-        if text := {i: block.text[i] for i in self._columns if i in block.text}:
+        text = {i: block.text[i] for i in self._columns if i in block.text}
+        for index in [
+            i for i, cells in text.items() if cells.head(100).str.contains(DATE).all(ignore_nulls=False)
+        ]:
+            found.setdefault(index, pl.Series(dtype=pl.Float64).clear(len(text.pop(index))))
+        if text:
             cells, digits = take_apart(stacked(text)), pl.col("digits")
             self._decimal = self._decimal or max(
                 MARKS, key=lambda mark: cells.select(value_of(digits, mark).count()).item()

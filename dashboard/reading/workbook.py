@@ -43,7 +43,6 @@ _MERGED = r"""<(?:\w+:)?mergeCell\s[^>]*?ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)"""
 _HIDDEN = r"""<(?:\w+:)?(?:row|col)\s[^>]*hidden=["'](?:1|true)[^>]*"""
 _LITERALS = r'"[^"]*"|\\.|\[[^]]*]'  # in a number format, a % inside these does not multiply
 
-_LOADED_TOGETHER = 2_000_000  # cells; three readings of more would take too much memory at once
 _END_ROWS = 200  # looked at for the header and for the footer
 _MOSTLY_AIR = 100  # a sheet that spans this many times more cells than it fills
 
@@ -295,18 +294,17 @@ def _load(data: bytes, sheet: str, extent: Extent) -> tuple[pl.DataFrame, pl.Dat
         first = next((own.absolute_index for own in loaded.available_columns()), 0)
         return by_position(loaded.to_polars()), first
 
-    # As floats the library also gives truth values and text that it can parse, such as 0412 and 1.200.
-    with ThreadPoolExecutor(3 if extent.n_cells < _LOADED_TOGETHER else 1) as pool:
-        (words, left), (floats, _), (is_stored, _) = pool.map(load, ("string", "float", "boolean"))
+    with ThreadPoolExecutor(2) as pool:
+        (words, left), (floats, _) = pool.map(load, ("string", "float"))
     if not words.width:
         raise UserError(f"The sheet {sheet} is empty. Choose a sheet that holds a table.")
     text, value = pl.col("text"), pl.col("value")
-    cells = pl.DataFrame(
-        {"text": pl.concat(words), "value": pl.concat(floats), "stored": pl.concat(is_stored)}
-    )
-    cells = cells.with_columns(
-        value=pl.when(pl.col("stored").is_not_null() & ~text.is_in(["true", "false"])).then(value)
-    )
+    cells = pl.DataFrame({"text": pl.concat(words), "value": pl.concat(floats)})
+    is_stored = ~text.str.contains(r"^\d{4}-")  # and not as a date
+    # As floats the library also gives truth values and text that it can parse, such as 0412 and 1.200.
+    if cells.select((is_stored & value.is_null()).sum()).item() != extent.n_cells - extent.n_numbers:
+        is_stored = pl.lit(pl.concat(load("boolean")[0])).is_not_null() & ~text.is_in(["true", "false"])
+    cells = cells.with_columns(value=pl.when(is_stored).then(value))
     shown = text.str.replace(r"^1899-12-31 (\d\d:)", "$1").str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
     sign = pl.lit("")
     if extent.styled:
