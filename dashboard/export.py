@@ -15,7 +15,8 @@ from clusterlab.dashboard.reading.table import ReadOptions, Table
 from clusterlab.dashboard.reading.values import NUMBER
 
 NOISE_NAME = "Noise"
-_STARTS_A_FORMULA = r"^(?:\s*[-+=@＝＋－＠]|[\t\r])"
+# A minus before nothing but digits is passed over at once: half of a table may be such cells.
+_STARTS_A_FORMULA = r"^(?:\s*[+=@＝＋－＠]|[\t\r]|\s+-|-[0-9.]*[^0-9.]|-\.+$)"
 _ONLY_SIGNS = r"^[-+]+$"
 
 

@@ -164,8 +164,8 @@ def pair_squares(A: Floats, first: Ints, B: Floats, second: Ints) -> Floats:
     for start in range(0, len(first), step):
         pairs = slice(start, start + step)
         offsets = A.take(first[pairs], axis=0) - B.take(second[pairs], axis=0)
-        # A running sum adds in one fixed order, so pairs that tie do so on every machine.
-        squares[pairs] = np.cumsum(offsets * offsets, axis=1)[:, -1]
+        # Unlike a dot product, this adds in one fixed order, so pairs that tie do so on every machine.
+        squares[pairs] = np.square(offsets, out=offsets).sum(axis=1)
     return squares
 
 

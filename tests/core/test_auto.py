@@ -235,3 +235,40 @@ def test_logged_counts_fake_no_gaps(seed):
     size = rng.normal(size=1000)
     X = np.column_stack([np.log1p(rng.poisson(np.exp(0.5 + 0.9 * size))), size + rng.normal(size=1000)])
     assert auto_cluster(X).verdict != "distinct"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_deep_dips_divide_a_graph_cluster_that_lies_on_a_curved_sheet(seed):
+    rng = np.random.default_rng(seed)
+    classes = np.arange(900) % 3
+    traits = rng.normal(size=(900, 2)) + np.array([[0, 0], [4.5, 0], [0, 20]])[classes]
+    X = np.column_stack([traits, traits[:, 0] ** 2 / 10]) @ rng.normal(size=(3, 10))
+    assert agreement(classes, auto_cluster(X + rng.normal(0, 0.02, X.shape)).labels) > 0.9
+
+
+def test_a_column_with_one_group_on_its_floor_may_still_part_the_others():
+    classes = np.arange(900) % 3
+    centers = np.array([[0, 0, 0, 0, 0], [8, 8, 8, 0, 0], [8, 8, 14, 0, 0]])
+    X = centers[classes] + np.random.default_rng(0).normal(size=(900, 5))
+    X[:, 2], X[:, 4] = np.maximum(X[:, 2], 2), X[:, 3] + X[:, 4]
+    result = auto_cluster(X)
+    assert result.verdict == "distinct"
+    assert agreement(classes, result.labels) > 0.95
+
+
+def test_rankings_are_not_distinct_when_their_columns_are_logged():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(1000, 1)) * rng.normal(0, 3, 8) + rng.normal(size=(1000, 8))
+    ranks = scores.argsort(axis=1).argsort(axis=1) + 1.0
+    ranks[:, ::2] = np.log(ranks[:, ::2])
+    result = auto_cluster(zscore(ranks))
+    assert result.ladder.search.sample.ranked.all()
+    assert result.verdict != "distinct"
+
+
+def test_a_tight_group_within_a_wide_one_is_found_in_many_unrelated_columns():
+    rng = np.random.default_rng(0)
+    classes = np.arange(1000) % 2
+    result = auto_cluster(rng.normal(size=(1000, 20)) * (1 + classes[:, None]))
+    assert result.reason == "overlapping"
+    assert agreement(classes, result.labels) > 0.8

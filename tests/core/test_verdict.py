@@ -77,6 +77,19 @@ def test_the_separation_is_the_distance_over_the_summed_deviations():
     assert Dips(X, classes).separations == pytest.approx([2.5], abs=0.06)
 
 
+def test_each_row_is_placed_by_a_line_that_was_fitted_without_it():
+    X = np.random.default_rng(0).normal(size=(60, 40))
+    assert Dips(X, np.arange(60) % 2).depths[0] < 2
+    assert Dips(X + 2 * (np.arange(60) % 2)[:, None], np.arange(60) % 2).depths[0] > 4
+
+
+def test_a_narrow_crack_in_an_even_bar_is_a_dip():
+    rng = np.random.default_rng(0)
+    sides = np.arange(600) % 2
+    even, cracked = (rng.uniform(start, 1, (600, 1)) * (2 * sides[:, None] - 1) for start in (0, 0.06))
+    assert Dips(even, sides).depths[0] < 2.5 < 3.3 < Dips(cracked, sides).depths[0]
+
+
 def test_labels_must_fit_the_rows():
     with pytest.raises(InputError, match="labels"):
         judge(np.eye(3), [0, 1])

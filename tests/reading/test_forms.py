@@ -224,6 +224,15 @@ def test_a_workbook_keeps_numbers_exact_and_text_as_text():
     assert table.cells()["2019"][1] == "1,234"  # so that an export in this style reads back the same
 
 
+@pytest.mark.parametrize(
+    ("cell", "shown"), [("word", "word"), ("0412", "0412"), (True, "true"), ("2024-05-01",) * 2]
+)
+def test_one_text_cell_beside_dates_and_numbers_stays_as_typed(cell, shown):
+    rows = [["when", "size", "note"], [datetime(2024, 1, 2), 1.5, cell], [datetime(2024, 1, 3), 2.25, None]]
+    table = read_table(write_workbook({"Data": rows}), "file")
+    assert table.cells().rows() == [("2024-01-02", "1.5", shown), ("2024-01-03", "2.25", None)]
+
+
 def test_sheets_can_be_chosen():
     data = write_workbook({"Small": [["a"], [1]], "Large": [["b"], [1], [2]], "Blank": []})
     table = read_table(data, "file")
