@@ -78,8 +78,9 @@ class Ladder:
         for done, count in enumerate(counts):
             progress(done / len(counts))
             choices.append(self.with_count(count))
-            # Where a third of the clusters or more fall apart at two counts in a row, finer ones do too.
-            if sum(one.n_clusters > own and _falls_apart(one) for one in choices[-2:]) == 2:
+            # Where distinct groups fall apart at two finer counts in a row, they hold no more groups.
+            n_failures = sum(one.n_clusters > own and _falls_apart(one) for one in choices[-2:])
+            if n_failures == 2 and self._is_distinct(self.default):
                 break
         least = min(least_size(len(self.default.labels)) / 2, np.bincount(self.default.labels).min())
         ranked = sorted(

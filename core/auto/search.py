@@ -96,13 +96,8 @@ class Search:
         """The finest groups that are well separated, suit what the caller asked for, and mostly come back."""
         in_dips = (self._in_dips(survey, family) for survey in self._searched(family))
         for groups in (*in_dips, self._as_classes(family)):
-            unsteady = None
-            for choice in (own for own in groups if self._obeys(own) and self.is_parted(own)):
-                if verdict_from(choice.stability, is_parted=True) != "none":
-                    return choice
-                unsteady = unsteady or choice
-            if unsteady and unsteady.method.view.points.shape[1] <= FEW_DIMENSIONS:  # the eye would agree
-                return unsteady
+            if choice := _steadiest(own for own in groups if self._obeys(own) and self.is_parted(own)):
+                return choice
         for survey in self._searched(family)[-1:] if family != "shapes" and not self.sample.battery else ():
             mixture = best_overlapping(survey.fitted, survey.mixtures)
             if mixture and not self._is_core_and_tail(mixture, survey):
@@ -176,6 +171,20 @@ class Search:
             for own in (self.segments, standardised)
         )
         return given >= KEPT_FIT * min(plain, 1)
+
+
+def _steadiest(parted: Iterable[Choice]) -> Choice | None:
+    """The first that mostly comes back, unless one with nearly as many clusters has no unreliable one."""
+    partly = unsteady = None
+    for choice in parted:
+        if partly and abs(partly.n_clusters - choice.n_clusters) > _leeway(partly.n_clusters):
+            break
+        verdict = verdict_from(choice.stability, is_parted=True)
+        if verdict == "distinct":
+            return choice
+        partly, unsteady = partly or (choice if verdict == "slices" else None), unsteady or choice
+    is_plain = unsteady and unsteady.method.view.points.shape[1] <= FEW_DIMENSIONS  # the eye would agree
+    return partly or (unsteady if is_plain else None)
 
 
 def _explained(centred: Floats, labels: Ints) -> float:
