@@ -34,9 +34,7 @@ Reason = Literal[
 
 REFIT_ROWS = 1000  # thin shapes need three times as many
 FEWEST_REFITS, MOST_REFITS = 3, 10
-MOST_WORK = (
-    30_000  # rows times clusters, over all refits; they stop sooner once every cluster's band is clear
-)
+MOST_WORK = 12_000  # rows times clusters, over all refits; they stop sooner once every band is clear
 
 
 class Rules(ABC):
