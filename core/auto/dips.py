@@ -20,6 +20,7 @@ ROOMY_SEPARATION, ROOMY_DEPTH = 2.0, 0.5
 EMPTY_SEPARATION = 3.0
 
 PARTING_SCORE = 1.5  # a cut through evenly spread rows has a depth of 1, give or take 0.6
+FAINT_SCORE = 0.5  # enough between stable clusters that lie farther apart than the halves of a bar
 SURE_DEPTH = 3.3
 
 # Places are scaled so that the peaks are expected near 0 and 1. Bins run from -0.5 to 1.5.
@@ -64,6 +65,7 @@ class Dips:
         self.separations = 1 / spreads
         # Small groups have too few rows for a deep dip, so lying far apart earns credit.
         self.scores = self.depths * np.minimum(self.separations / EVEN_SEPARATION, MOST_CREDIT) - dug - abrupt
+        self.are_faint = (self.scores >= FAINT_SCORE) & (self.separations >= EVEN_SEPARATION)
         # Five rows cannot make a deep dip, but chance never leaves this much room.
         self.are_remote = (self.separations >= 2 * EMPTY_SEPARATION) & (smaller >= 4)
         self.roomy = self.are_remote | (self.separations >= ROOMY_SEPARATION) & (

@@ -1,7 +1,7 @@
 """Compact groups: Gaussian mixtures, kept if density dips separate their clusters or their spreads differ."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice, takewhile
@@ -70,6 +70,10 @@ class Mixture:
     @property
     def parted(self) -> bool:
         return self.sizeable and bool(self.parted_pairs.all())
+
+    @property
+    def faintly_parted(self) -> bool:
+        return self.sizeable and bool((self.parted_pairs | self.dips.are_faint).all())
 
     @property
     def parted_pairs(self) -> Flags:
@@ -231,7 +235,7 @@ class _Tree:
         return lloyd(self.kernel, centers, max_iter=10, least_gain=1e-3).end.labels
 
 
-def best_parted(mixtures: Sequence[Mixture]) -> list[Mixture]:
+def best_parted(mixtures: Sequence[Mixture], is_parted: Callable[[Mixture], bool]) -> list[Mixture]:
     """For each kind of covariance, the best parted mixture that beats one Gaussian. The better comes first.
 
     The very best fit of a kind was not picked for its dips, so it is enough that its clusters lie far apart.
@@ -240,7 +244,7 @@ def best_parted(mixtures: Sequence[Mixture]) -> list[Mixture]:
     for covariance in ("full", "tied"):
         ranked = _better_than_one(mixtures, covariance)
         roomy = [best for best in ranked[:1] if best.sizeable and best.dips.roomy.all()]
-        parted = (mixture for mixture in sorted(ranked, key=lambda one: one.lenient_cost) if mixture.parted)
+        parted = filter(is_parted, sorted(ranked, key=lambda one: one.lenient_cost))
         winners += [*roomy, *islice(parted, 1)]
     return sorted(winners, key=lambda mixture: mixture.lenient_cost)
 

@@ -116,18 +116,26 @@ class Search:
         return [] if family in ("kmeans", "classes") else self.evidence.surveys
 
     def _in_dips(self, survey: Separation, family: str) -> Iterator[Choice]:
+        def is_parted(mixture: Mixture) -> bool:
+            """Where groups touch, the dip comes and goes with the sample, but the clusters stay."""
+            return mixture.parted or (
+                mixture.faintly_parted
+                and mixture.has_sure_dip
+                and self._as_choice(mixture, survey, "straight_gaps").stability.min() >= STABLE
+            )
+
         parted: Iterable[Mixture]
         if family == "shapes":
             parted = ()
         elif survey.is_wide:
             finest = survey.fitted.from_finest(self.progress)
-            parted = (own for own in finest if own.parted and own.has_sure_dip)
+            parted = (own for own in finest if is_parted(own) and own.has_sure_dip)
             if family != "mixture" and survey.is_flat and survey.n_shapes > 1:
                 parted = (own for own in parted if _beats_shapes(own, survey))
         elif family == "mixture" or survey.n_shapes == 1:
-            parted = (own for own in best_parted(survey.mixtures) if own.has_sure_dip)
+            parted = (own for own in best_parted(survey.mixtures, is_parted) if own.has_sure_dip)
         else:
-            parted = (own for own in best_parted(survey.mixtures) if _beats_shapes(own, survey))
+            parted = (own for own in best_parted(survey.mixtures, is_parted) if _beats_shapes(own, survey))
         yield from (self._as_choice(mixture, survey, "straight_gaps") for mixture in parted)
         if family != "mixture" and survey.n_shapes > 1:
             yield self._shapes(survey).choice(survey.n_shapes, "winding_gaps")

@@ -78,7 +78,7 @@ class Separation:
         dips = Dips(points, _with_noise_placed(points, first))
         if dips.are_empty:
             return True
-        visible = (dips.scores >= PARTING_SCORE) | dips.roomy
+        visible = (dips.scores >= PARTING_SCORE) | dips.roomy | dips.are_faint
         if kinds is not None:
             visible |= np.equal(*kinds[dips.pairs.T])
         if self.is_wide and visible.all() and dips.are_sure:
