@@ -129,7 +129,7 @@ def run(
             notes.insert(0, f"{offer.finding} {offer.action} with {offer.options}.")
         if out:
             _export(analysis, out, lines=lines)
-        _ = analysis.silhouettes
+        _ = analysis.silhouettes  # kept for the printed answer
         levels.result()
     if save:
         from clusterlab.dashboard.saved.archive import to_bytes  # a plain run should not wait for pydantic

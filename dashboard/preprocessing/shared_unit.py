@@ -3,14 +3,12 @@
 Scaled one by one, those that hardly vary would count as much as those that carry the signal.
 """
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from clusterlab.core.arrays import Floats
 from clusterlab.dashboard.preprocessing.distributions import Distribution
 from clusterlab.dashboard.preprocessing.encoders import Encoder, NumberEncoder
 
@@ -25,17 +23,11 @@ def look_alike(columns: Sequence[Distribution]) -> bool:
         return True
     if len(columns) < FEWEST_COLUMNS or len({own.column.unit for own in columns}) > 1:
         return False
-    widths = np.array([_width(own.bulk) for own in columns])
+    widths = np.array([own.bulk.std() for own in columns])
     if len(columns) >= MANY_COLUMNS:
         return bool(np.quantile(widths, 0.9) < MOST_UNEVEN * np.median(widths))
     stems = {re.sub(r"[\d\W_]+", "", own.column.name) for own in columns}
     return len(stems) == 1 and bool(widths.max() < MOST_UNEVEN * np.median(widths))
-
-
-def _width(values: Floats) -> float:
-    """The standard deviation, without the overhead that thousands of columns would multiply."""
-    offsets = values - values.sum() / len(values)
-    return math.sqrt(offsets @ offsets / len(values))
 
 
 def on_one_scale(encoders: Sequence[Encoder]) -> list[Encoder]:

@@ -302,6 +302,7 @@ def _load(data: bytes, sheet: str, extent: Extent) -> tuple[pl.DataFrame, pl.Dat
     cells = pl.DataFrame({"text": pl.concat(words), "value": pl.concat(floats)})
     is_stored = ~text.str.contains(r"^\d{4}-")  # and not as a date
     # As floats the library also gives truth values and text that it can parse, such as 0412 and 1.200.
+    # If every cell of text was refused as a float there are none, and the third load is spared.
     if cells.select((is_stored & value.is_null()).sum()).item() != extent.n_cells - extent.n_numbers:
         is_stored = pl.lit(pl.concat(load("boolean")[0])).is_not_null() & ~text.is_in(["true", "false"])
     cells = cells.with_columns(value=pl.when(is_stored).then(value))
