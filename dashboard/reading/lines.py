@@ -18,6 +18,8 @@ from clusterlab.dashboard.reading.table import ReadOptions
 from clusterlab.dashboard.reading.values import DATE, FULL_WIDTH, INFINITY, MISSING, NUMBER
 
 _FIRST_EDITION = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
+_SIGNS = "£€±µ°²".encode("cp1252")
+_POUNDS = re.compile(rb"\A[-(]?\xa3 ?[0-9][^\0]*\Z")  # no other code page starts an amount so
 _PIECE = 65_536
 
 _HEAD_LINES = 1000  # from which the layout is worked out, not counting comments
@@ -51,12 +53,17 @@ def find_encoding(file: BinaryIO, options: ReadOptions) -> str:
                 f"There is no text encoding called {chosen!r}. Try utf-8, cp1252 or utf-16."
             ) from None
         return chosen
-    among = _FIRST_EDITION if options.edition < 2 else None
-    # Among the code pages of DOS and old Macs, a Western file's € would be taken for a Hebrew letter.
-    era = chardet.EncodingEra.MODERN_WEB
+    cells = _foreign_cells(file)
+    if not cells:
+        return "utf-8"
+    among: tuple[str, ...] | None = _FIRST_EDITION if options.edition < 2 else None
+    among = ("cp1252",) if any(map(_POUNDS.search, cells)) else among
     found = chardet.detect(
-        _evidence(file),
-        encoding_era=era,
+        # Signs tell nothing of the language, and would be taken for Thai or Polish letters.
+        b"".join(cell for cell in cells if not cell.translate(None, _SIGNS).isascii() or b"\0" in cell),
+        empty_input_encoding="cp1252",
+        # Among the code pages of DOS and old Macs, a Western file's € would be taken for a Hebrew letter.
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
         include_encodings=among,
         prefer_superset=not among,
         compat_names=False,
@@ -67,17 +74,17 @@ def find_encoding(file: BinaryIO, options: ReadOptions) -> str:
     return encoding
 
 
-def _evidence(file: BinaryIO) -> bytes:
+def _foreign_cells(file: BinaryIO) -> list[bytes]:
     """The first cells that are not plain ASCII, each wording once. Digits and repeats would only mislead."""
     start = file.read(_PIECE)
     if b"\0" in start:  # UTF-16, or no text at all
-        return start
+        return [start]
     for piece in chain([start], iter(partial(file.read, _PIECE), b"")):
         if not piece.isascii():
             cells = re.split(rb'[\r\n\t,;"]', piece + file.readline(_PIECE))
             once = {cell.translate(None, b"0123456789"): cell for cell in cells if not cell.isascii()}
-            return b"\n".join(once.values()) + b"\n"
-    return b""
+            return [cell + b"\n" for cell in once.values()]
+    return []
 
 
 def needs_recoding(start: bytes, encoding: str) -> bool:

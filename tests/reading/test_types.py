@@ -280,3 +280,15 @@ def test_a_compressed_table_opens_within_the_limit(monkeypatch):
     for data in (gzip.compress(text), file.getvalue()):
         with pytest.raises(UserError, match="CLUSTERLAB_MAX"):
             read_table(data, "file")
+
+
+@pytest.mark.parametrize(
+    ("cell", "unit", "word"),
+    [("£{}.50", "£", word) for word in ("Ann", "José", "café", "Citroën", "Göteborg", "Don’t know")]
+    + [("{}.50 ± 0.4", None, "Ann"), ("{}.50 µm", "µm", "Zoë"), ("{}.50 °C", "°C", "Größe")],
+)
+def test_signs_in_a_western_file_are_not_taken_for_foreign_letters(cell, unit, word):
+    text = "size,who\n" + "".join(f"{cell.format(n)},{word}\n" for n in range(30))
+    size, who = read_table(text.encode("cp1252"), "file").columns.values()
+    assert (size.values.to_list(), size.unit) == ([n + 0.5 for n in range(30)], unit)
+    assert set(who.values) == {word}
