@@ -16,8 +16,7 @@ MOST_CREDIT = 1.3
 FREEDOM_COST = 5.0
 ABRUPT_COST = 5.0
 BELL_TAIL = 2.15  # in standard deviations; about as far as the last of 40 normal rows lies
-ROOMY_SEPARATION, ROOMY_DEPTH = 2.0, 0.5
-EMPTY_SEPARATION = 3.0
+ROOMY_SEPARATION, EMPTY_SEPARATION = 2.0, 3.0
 
 PARTING_SCORE = 1.5  # a cut through evenly spread rows has a depth of 1, give or take 0.6
 FAINT_SCORE = 0.5  # enough between stable clusters that lie farther apart than the halves of a bar
@@ -68,9 +67,7 @@ class Dips:
         self.are_faint = (self.scores >= FAINT_SCORE) & (self.separations >= EVEN_SEPARATION)
         # Five rows cannot make a deep dip, but chance never leaves this much room.
         self.are_remote = (self.separations >= 2 * EMPTY_SEPARATION) & (smaller >= 4)
-        self.roomy = self.are_remote | (self.separations >= ROOMY_SEPARATION) & (
-            self.depths - dug >= ROOMY_DEPTH
-        )
+        self.roomy = self.are_remote | (self.separations >= ROOMY_SEPARATION) & (self.depths > dug)
 
     @property
     def are_empty(self) -> bool:

@@ -9,6 +9,7 @@ from ..arrays import Flags, Floats, Ints, cluster_means, sample_rows
 from ..checks import InputError, check_flags
 from ..discrete import MOST_RATINGS, MOST_VARIABLES, Dependence, Variable, find_variables
 from ..distances import Points, squared_distances
+from ..methods.latent import SEARCH_ROWS
 from ..scaling import standardised
 from .subspaces import (
     FEW_DIMENSIONS,
@@ -26,7 +27,7 @@ MOST_CELLS = 2_000_000
 FAR_SHARE = 0.02  # at each end of a column
 LEAST_TIES = 5
 FEWEST_ORIGINALS = 8  # fewer different rows are the groups themselves
-MOST_RANKS, RANKED_ROWS = 30, 500
+MOST_RANKS = 30
 MOST_CODES = 3  # a column with no more values than this is a flag or a code, not a measurement
 
 
@@ -80,7 +81,7 @@ class SearchSample:
         self.is_spare[self.measured] = ~_are_firsts(self.values[:, self.measured], rng)
         self.measured &= ~self.is_spare
         self.variables = find_variables(self.values, guidance.categorical)
-        self.ranked = _are_ranks(X[self.rows[:RANKED_ROWS]], ~guidance.categorical)
+        self.ranked = _are_ranks(X[self.rows[:SEARCH_ROWS]], ~guidance.categorical)
         self.battery = self._battery()
         self.measured &= ~self.in_battery & ~self.ranked
 
@@ -89,7 +90,7 @@ class SearchSample:
         variables = [own for own in self.variables if not self.ranked[own.columns[0]]]
         if not 3 <= len(variables) <= MOST_VARIABLES:
             return []
-        found = Dependence(np.column_stack([own.codes(self.values[:2000]) for own in variables]))
+        found = Dependence(np.column_stack([own.codes(self.values[:SEARCH_ROWS]) for own in variables]))
         is_kept = ~found.is_repeat & found.forms_a_battery
         return [own for own, kept in zip(variables, is_kept, strict=True) if kept]
 

@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Floats, Ints, Progress
 from ..checks import count_distinct_rows
 from ..methods.kmeans import kmeans
+from ..methods.latent import SEARCH_ROWS
 from ..metrics.silhouette import sampled_silhouettes
 from ..result import Clustering
 from ..rules import Rule
@@ -15,9 +16,7 @@ from ..stability import STABLE, halves_agree
 from .choice import Choice, Method, Rules
 from .subspaces import Subspace, evenness
 
-MOST_ROWS = 2000
 MOST_CLUSTERS = 8
-FEW = 4
 
 quick_kmeans = partial(kmeans, n_init=4)
 
@@ -34,7 +33,7 @@ class _Cuts(Rules):
         """The rule has fewer clusters if there are too few distinct rows."""
         if n_clusters not in self._rules:
             count = count_distinct_rows(self.points, enough=n_clusters)
-            some = self.points[:MOST_ROWS]
+            some = self.points[:SEARCH_ROWS]
             if len(some) < len(self.points) and count_distinct_rows(some, enough=count) == count:
                 fit = kmeans(self.points, count, init=kmeans(some, count, seed=self.seed).centers)
             else:
@@ -46,22 +45,20 @@ class _Cuts(Rules):
 def best_segments(method: Method, progress: Progress) -> Choice:
     """The best cut whose every segment is stable. If there is none, the steadiest."""
     cuts = _ranked_cuts(method, progress)
-    fair = [
-        own for own in cuts if _fairness(own.labels) == 1 and own.n_clusters <= max(FEW, cuts[0].n_clusters)
-    ]
+    fair = [own for own in cuts if _fairness(own.labels) == 1 and own.n_clusters <= cuts[0].n_clusters]
     stable = next((own for own in fair if own.stability.min() >= STABLE), None)
     return stable or max(fair or cuts[:1], key=lambda own: own.stability.mean())
 
 
 def _ranked_cuts(method: Method, progress: Progress) -> list[Choice]:
     """Best silhouette first. Cuts that peel off a few extreme rows come last."""
-    points = method.view.points[:MOST_ROWS]
+    points = method.view.points[:SEARCH_ROWS]
     most = count_distinct_rows(points, enough=min(MOST_CLUSTERS, max(2, len(points) // 3)))
     cuts = []
     for count in range(2, max(most, 2) + 1):
         progress(count / most)
         cuts.append(method.choice(count, "silhouette"))
-    labelings = [own.labels[:MOST_ROWS] for own in cuts]
+    labelings = [own.labels[:SEARCH_ROWS] for own in cuts]
     silhouettes = sampled_silhouettes(points, labelings, size=1000, seed=method.seed)[1].mean(axis=1)
     return [cuts[place] for place in np.lexsort((-silhouettes, [-_fairness(own) for own in labelings]))]
 
@@ -72,7 +69,7 @@ def _fairness(labels: Ints) -> float:
 
 def is_stable(points: Floats, labels: Ints, method: Callable[..., Clustering], seed: int) -> bool:
     """Whether `method`, fitted afresh on either half of the rows, cuts all of them much as `labels` does."""
-    points, labels = points[:MOST_ROWS], labels[:MOST_ROWS]
+    points, labels = points[:SEARCH_ROWS], labels[:SEARCH_ROWS]
     n_clusters = int(labels.max()) + 1
 
     def relabel(rows: Ints) -> Ints:

@@ -24,8 +24,6 @@ from .subspaces import FEW_DIMENSIONS, Subspace, least_size
 
 MOST_OUTLIER_SHARE = 0.1
 MOST_CROSSING_SHARE = 0.15
-
-GRAPH_DIMENSIONS = 12
 MOST_JUDGED_CLUSTERS = 100
 
 
@@ -39,9 +37,7 @@ class Separation:
     def shapes(self) -> Ints:
         # Beyond three dimensions, finding neighbours costs the square of the rows.
         points = self.view.points
-        return find_shapes(
-            points if points.shape[1] <= 3 else points[:MOST_ROWS, :GRAPH_DIMENSIONS], self.progress
-        )
+        return find_shapes(points if points.shape[1] <= 3 else points[:MOST_ROWS], self.progress)
 
     @cached_property
     def fitted(self) -> Mixtures:

@@ -16,7 +16,6 @@ from .subspaces import LOPSIDED_SHARE, least_size
 N_LINKS = 30
 SPACING_LINKS = 16
 SHORT_LINK = 0.63  # in spacings; links below this length decide which groups are joined first
-FEWEST_ROWS = 60
 
 # The bars of `_is_sparse`.
 CHANCE_STRENGTH = 0.3
@@ -37,7 +36,7 @@ class Borders:
 
 def find_shapes(points: Floats, progress: Progress = no_progress) -> Ints:
     """The group of each row, from 0. There is one group if no border is sparse."""
-    if len(points) < FEWEST_ROWS or points.shape[1] == 1:
+    if len(points) <= N_LINKS or points.shape[1] == 1:
         return np.zeros(len(points), np.intp)
     graph = Graph(points, progress)
     groups = graph.patches()

@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Flags, Floats, Ints
 from ..discrete import Variable
 from ..distances import runs
+from ..methods.latent import SEARCH_ROWS
 from ..projection import main_axes
 from ..rules import Projected, Rule
 from ..scaling import standardised
@@ -18,7 +19,6 @@ FEW_DIMENSIONS = 4  # with more, a covariance for each cluster bends to skew rat
 FAIR_SHARE_OF_EVEN = 0.3
 LOPSIDED_SHARE = 0.85
 
-MOST_ROWS = 2000
 MOST_WAVES = 5
 MOST_TERMS = 400  # columns times waves
 
@@ -78,7 +78,7 @@ def is_related(values: Floats, variables: Sequence[Variable]) -> Flags:
     Each column's ranks are turned into a few cosine waves. For two unrelated columns, the squared
     correlations of their waves add up to a chi-squared number.
     """
-    values = values[:MOST_ROWS]
+    values = values[:SEARCH_ROWS]
     n_rows, n_columns = values.shape
     n_waves = int(np.clip(min(MOST_TERMS // n_columns, n_rows // 30), 1, MOST_WAVES))
     angles = np.empty((n_columns, n_rows), np.float32)
@@ -106,7 +106,7 @@ def are_noise(values: Floats) -> bool:
 
     Among thousands of genes few pairs are related beyond doubt, yet all together carry the groups.
     """
-    values = values[:MOST_ROWS]
+    values = values[:SEARCH_ROWS]
     scaled = standardised(values)
     longest = (scaled @ main_axes(scaled, 2)).var(axis=0).max()
     return bool(longest < 1.25 * (1 + np.sqrt(values.shape[1] / len(values))) ** 2)
