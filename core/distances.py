@@ -81,6 +81,11 @@ class Points:
         """How much each of these rows counts, in the kernel's precision."""
         return self.data[-2, rows] if self.weights is None else self.weights[rows].astype(self.data.dtype)
 
+    @property
+    def rounding(self) -> float:
+        """A squared distance errs by less than this share of itself plus the row's |x|^2."""
+        return float(np.finfo(self.data.dtype).eps) * (32 + self.n_columns)
+
     def resolves(self, inertia: float) -> bool:
         """Whether this precision is enough for clusters as tight as `inertia`."""
         return self.precise or self.total_squares <= FLOAT32_SPREAD_RATIO * inertia
@@ -131,7 +136,7 @@ class Points:
         labels = np.empty(self.n_rows, np.intp)
         squares = np.empty(self.n_rows, self.data.dtype)
         sure = np.empty(self.n_rows, bool)
-        rounding = np.finfo(squares.dtype).eps * (32 + self.n_columns)
+        rounding = self.rounding
         # Counting and numbering in bytes is several times quicker than `argmin` or `sum` down a short axis.
         numbers = np.arange(len(centers), dtype=np.min_scalar_type(len(centers)))[:, None]
         # A centre too far for float32 makes its rows unsure, and no more than that.

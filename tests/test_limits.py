@@ -15,7 +15,6 @@ import xlsxwriter
 
 import clusterlab
 from clusterlab import UserError, core
-from clusterlab.core import neighbors
 from clusterlab.dashboard.api import read_table
 from clusterlab.dashboard.errors import TooSlowError
 from clusterlab.dashboard.limits import click_started
@@ -90,16 +89,6 @@ def test_extreme_values_are_clustered_and_reported_or_refused_unscaled(factor, t
 def test_an_array_too_small_to_square_is_refused():
     with pytest.raises(core.InputError, match="too small"):
         core.gaussian_mixture(two_groups() * 1e-300, 2)
-
-
-@pytest.mark.parametrize("reach", [None, 0.8, np.linspace(0.5, 3, 900)])
-def test_the_shortcut_for_many_rows_gives_the_labels_of_the_search(reach, monkeypatch):
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(6000, 3)) + 4 * np.eye(4, 3)[np.arange(6000) % 4] + 1e6
-    rule = neighbors.NearestRow(X[:900], np.arange(900) % 4 - 1, reach)
-    expected = rule.assign(X)
-    monkeypatch.setattr(neighbors, "MANY_ROWS", 1000)
-    assert np.array_equal(rule.assign(X), expected)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs modes and signals")

@@ -17,7 +17,7 @@ from ..methods.hierarchical import genie
 from ..methods.latent import SEARCH_ROWS, Fitter
 from ..methods.mixture import Covariance
 from ..metrics.external import adjusted_rand
-from ..neighbors import NearestRow
+from ..neighbors.nearest_row import NearestRow
 from ..rules import Rule
 from ..stability import STABLE
 from .choice import Choice, Method, Reason, Rules, verdict_from

@@ -11,7 +11,7 @@ from ..arrays import Flags, Floats, Ints, Progress, cluster_sizes, no_progress
 from ..checks import check_labels, check_matrix
 from ..methods.latent import SEARCH_ROWS, Fitter
 from ..metrics.external import contingency
-from ..neighbors import NearestRow
+from ..neighbors.nearest_row import NearestRow
 from ..result import Clustering
 from .choice import Verdict
 from .classes import Traits

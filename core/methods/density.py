@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Ints, Progress, no_progress, part_of, sample_rows
 from ..checks import InputError, check_count, check_matrix
-from ..neighbors import NearestRow, core_squares, distinct_rows, first_copies
+from ..neighbors import core_squares, distinct_rows, first_copies
 from ..neighbors.index import RowIndex
 from ..neighbors.linkage import connected, merge_table
+from ..neighbors.nearest_row import NearestRow
 from ..neighbors.spanning_tree import spanning_tree
 from ..result import Clustering, remembers_columns
 from .sampled import clustering_from_rows, rows_to_fit, scaled_count

@@ -6,9 +6,10 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Progress, cluster_means, sample_rows
 from ..checks import check_count, count_distinct_rows
-from ..neighbors import NearestRow, distinct_rows
+from ..neighbors import distinct_rows
 from ..neighbors.index import pair_squares
 from ..neighbors.linkage import cut
+from ..neighbors.nearest_row import NearestRow
 from ..result import Clustering
 
 

@@ -16,7 +16,7 @@ from clusterlab.core.methods.gravitational.warping import Warped
 from clusterlab.core.methods.guided import Clipped
 from clusterlab.core.methods.latent import LatentClasses
 from clusterlab.core.methods.mixture.gaussians import Gaussians
-from clusterlab.core.neighbors import NearestRow
+from clusterlab.core.neighbors.nearest_row import NearestRow
 from clusterlab.core.rules import NearestCenter, Projected, Rule
 from clusterlab.core.uncertain import UncertainClustering
 from clusterlab.dashboard.analysis.answer import Analysis

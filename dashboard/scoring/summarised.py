@@ -12,7 +12,7 @@ import numpy as np
 from clusterlab.core import Clustering
 from clusterlab.core.arrays import Floats, Ints, cluster_sizes, sample_by_cluster, sample_rows
 from clusterlab.core.distances import Points
-from clusterlab.core.neighbors import NearestRow
+from clusterlab.core.neighbors.nearest_row import NearestRow
 from clusterlab.core.rules import Projected, Rule
 from clusterlab.core.scaling import Scale, center_and_spread, soft_exp, soft_log
 from clusterlab.dashboard.columns.types import labels_in

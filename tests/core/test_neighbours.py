@@ -3,8 +3,9 @@ import pytest
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import cdist, squareform
 
-from clusterlab.core.neighbors import NearestRow, core_squares, nearest_neighbors
+from clusterlab.core.neighbors import core_squares, nearest_neighbors, nearest_row
 from clusterlab.core.neighbors.linkage import connected
+from clusterlab.core.neighbors.nearest_row import NearestRow
 from clusterlab.core.neighbors.spanning_tree import spanning_tree
 from harness.matrices import make_matrix
 from tests.core.awkward import TABLES
@@ -65,3 +66,19 @@ def test_nearest_row_calls_noise_what_is_beyond_reach_or_nearest_to_noise():
     new = np.array([[1.0], [2], [12], [19], [1e60]])
     assert rule.assign(new).tolist() == [0, -1, 1, -1, -1]
     assert rule.reordered(np.array([1, 0])).assign(new).tolist() == [1, -1, 0, -1, -1]
+
+
+@pytest.mark.parametrize("n_columns", [3, 8])
+@pytest.mark.parametrize("reach", [None, 1.8, np.linspace(0.5, 3, 900)])
+@pytest.mark.parametrize(("gap", "digits"), [(4, 9), (40, 9), (3e7, 9), (1, 0)])
+def test_quick_looks_at_many_rows_give_the_nearest_row_s_label(n_columns, reach, gap, digits, monkeypatch):
+    groups = np.arange(3000) % 4
+    X = np.random.default_rng(0).normal(size=(3000, n_columns)) + gap * np.eye(4, n_columns)[groups]
+    X = X.round(digits) + 1e6
+    X[-1] = 1e60
+    distances = cdist(X, X[:900])
+    nearest = distances.argmin(axis=1)
+    is_near = distances.min(axis=1) <= np.broadcast_to(np.inf if reach is None else reach, 900)[nearest]
+    monkeypatch.setattr(nearest_row, "MANY_ROWS", 1000)
+    labels = NearestRow(X[:900], groups[:900] - 1, reach).assign(X)
+    np.testing.assert_array_equal(labels, np.where(is_near, groups[nearest] - 1, -1))
