@@ -6,9 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from .arrays import Flags, Floats, Ints
+from .distances import runs
 
 MOST_RATINGS = 11  # a column with more values than a scale from 0 to 10 is a measurement
 MOST_VARIABLES = 300  # more are pixels or genotypes, which add up to measurements
+LEVELS_AT_ONCE = 200
 EXPLAINED = 0.95  # of a variable's entropy: another one that tells this much makes it a repeat
 
 
@@ -75,22 +77,29 @@ class Dependence:
         sizes = np.maximum(codes.max(axis=0), 0) + 1
         starts = np.cumsum(sizes) - sizes
         owners = np.arange(len(sizes)).repeat(sizes)
-        marks = np.zeros((len(codes), sizes.sum() + 1), np.float32)
-        np.put_along_axis(marks, np.where(codes < 0, -1, starts + codes), 1, axis=1)
-        together = marks[:, :-1].T @ marks[:, :-1]
-
-        def per_pair(cells: Floats) -> Floats:
-            by_column = np.add.reduceat(cells, starts, axis=1, dtype=float)
-            return np.add.reduceat(by_column, starts, axis=0)
-
+        marks = np.zeros((sizes.sum() + 1, len(codes)), np.float32)
+        np.put_along_axis(marks, np.where(codes < 0, -1, starts + codes).T, 1, axis=0)
+        marks, is_known = marks[:-1], (codes >= 0).astype(np.float32)
         # Margins are those of the rows that have both variables.
-        margins = np.add.reduceat(together, starts, axis=1)
-        self.n_rows = np.maximum(np.add.reduceat(margins, starts, axis=0), 1)
-        expected = (margins / self.n_rows[owners]).repeat(sizes, axis=1) * margins.T.repeat(sizes, axis=0)
-        np.maximum(expected, 1e-9, out=expected)
-        self.information = per_pair(together * np.log(np.maximum(together, 1) / expected)) / self.n_rows
-        # The floor keeps a chance meeting of two rare levels from counting.
-        self.chi_squares = per_pair((together - expected) ** 2 / np.maximum(expected, 2))
+        margins, self.n_rows = marks @ is_known, np.maximum(is_known.T @ is_known, 1)
+        shares = margins / self.n_rows[owners]
+        sums = np.zeros((2, len(sizes), len(sizes)))
+        for some in runs(len(sizes), LEVELS_AT_ONCE // sizes.max()):
+            first = starts[some.start]  # the pairs with earlier variables are done
+            levels, later = slice(first, first + sizes[some].sum()), slice(some.start, None)
+            together = marks[levels] @ marks[first:].T
+            expected = shares[levels, later].repeat(sizes[later], axis=1)
+            expected *= margins[first:, some].T.repeat(sizes[some], axis=0)
+            terms = (
+                together * np.log(np.maximum(together, 1) / np.maximum(expected, 1e-9)),
+                # The floor keeps a chance meeting of two rare levels from counting.
+                (together - expected) ** 2 / np.maximum(expected, 2),
+            )
+            for own, cells in zip(sums, terms, strict=True):
+                by_row = (owners[levels] == np.arange(some.start, some.stop)[:, None]) @ cells
+                own[some, later] = np.add.reduceat(by_row, starts[later] - first, axis=1, dtype=float)
+                own[later, some] = own[some, later].T
+        self.information, self.chi_squares = sums[0] / self.n_rows, sums[1]
         self.freedom = np.maximum(np.outer(sizes - 1, sizes - 1), 1)
 
     @cached_property
@@ -105,17 +114,25 @@ class Dependence:
 
     @cached_property
     def is_related(self) -> Flags:
-        """Whether it depends on another variable, beyond chance and without being its repeat."""
-        rarity = 2 * np.log(len(self.freedom) + 1)
-        # Wilson and Hilferty's cube root makes a chi-squared number normal.
-        spread = np.sqrt(2 / (9 * self.freedom))
-        scores = (np.cbrt(self.chi_squares / self.freedom) - 1 + spread**2) / spread
-        np.fill_diagonal(scores, 0)
-        scores[self.is_repeat] = scores[:, self.is_repeat] = 0
-        related: Flags = scores.max(axis=1) > np.sqrt(2 * rarity)
+        """Whether it depends on one other variable, or slightly on many, without being a repeat."""
+        counts = np.outer(~self.is_repeat, ~self.is_repeat) & ~np.eye(len(self.freedom), dtype=bool)
+        chi_squares, freedom = self.chi_squares * counts, self.freedom * counts
+        # Its sum over the others varies the more, the more those depend on one another (Satterthwaite).
+        own_freedom = np.sqrt(self.freedom.diagonal())
+        spread = 1 + (chi_squares / self.n_rows).sum() * own_freedom / np.maximum(freedom.sum(axis=1), 1)
+        pooled = _normal_scores(chi_squares.sum(axis=1) / spread, np.maximum(freedom.sum(axis=1), 1) / spread)
+        scores = np.maximum(_normal_scores(chi_squares, self.freedom).max(axis=1), pooled)
+        related: Flags = scores > 2 * np.sqrt(np.log(len(freedom) + 1))
         return related
 
     @property
     def forms_a_battery(self) -> bool:
         """Whether three or more are related. Fewer say no more than their own cross table does."""
         return bool(self.is_related.sum() >= 3)
+
+
+def _normal_scores(chi_squares: Floats, freedom: Floats | Ints) -> Floats:
+    """Wilson and Hilferty's cube root makes a chi-squared number normal."""
+    spread = np.sqrt(2 / (9 * freedom))
+    scores: Floats = (np.cbrt(chi_squares / freedom) - 1 + spread**2) / spread
+    return scores

@@ -19,6 +19,7 @@ EXACT_SIZE = 1000
 KRYLOV_STEPS, KRYLOV_SPARES = 30, 5
 
 N_BINS = 5
+FEW_ROWS = 200
 SAMPLE_SIZE = 5000
 
 
@@ -201,9 +202,10 @@ def main_axes(centred: Floats, most: int) -> Floats:
     """The first principal axes. A wide table is first narrowed by a few rounds of subspace iteration."""
     if centred.shape[1] <= most:
         return np.eye(centred.shape[1])
-    if centred.shape[1] <= 4 * most:
+    if centred.shape[1] <= 4 * most or len(centred) <= FEW_ROWS:
         return pca(centred, most).axes
-    basis = centred[: 2 * most].T
+    # A start from some of the rows would leave those standing out, as if they were a group.
+    basis = centred.T @ np.random.default_rng(0).standard_normal((len(centred), 2 * most))
     for _ in range(3):
         basis = np.linalg.qr(centred.T @ (centred @ basis)).Q
     return basis @ pca(centred @ basis, most).axes

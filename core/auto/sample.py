@@ -81,6 +81,10 @@ class SearchSample:
         self.is_spare[self.measured] = ~_are_firsts(self.values[:, self.measured], rng)
         self.measured &= ~self.is_spare
         self.variables = find_variables(self.values, guidance.categorical)
+        # Very many flags or genotypes add up to measurements, with no steps left to smooth.
+        self.adds_up = len(self.variables) > MOST_VARIABLES and self.measured.mean() < 0.5
+        if self.adds_up:
+            self.measured = ~self.is_spare
         self.ranked = _are_ranks(X[self.rows[:SEARCH_ROWS]], ~guidance.categorical)
         self.battery = self._battery()
         self.measured &= ~self.in_battery & ~self.ranked
@@ -120,7 +124,7 @@ class SearchSample:
 
     def separation_columns(self) -> list[Flags]:
         """The columns to look for separation in: those that show some structure, then all measurements."""
-        if self.measured.sum() < 3:
+        if self.measured.sum() < 3 or self.adds_up:
             return [self.measured] if self.measured.any() else []
         telling = self.measured & (self.related | self.guidance.required)
         lone = self.measured & ~telling
@@ -133,15 +137,15 @@ class SearchSample:
 
     def segment_columns(self) -> Flags:
         """All but the codes that say nothing about any other column, which k-means would cut first."""
-        if self.battery or self.measured.sum() < 2:
+        if self.battery or self.adds_up or self.measured.sum() < 2:
             return self.varying
         return (self.measured | self.ranked | self.related | self.guidance.required) & self.varying
 
     def separation_view(self, columns: Flags) -> Subspace:
         """Jittered, and scaled anew: a dip is a dip in any unit, and far rows may have set the old scale."""
-        values = self.jittered[:, columns]
+        values = (self.values if self.adds_up else self.jittered)[:, columns]
         units = values[~self.is_far].std(axis=0)
-        if self.guidance.follow_scale:
+        if self.guidance.follow_scale or self.adds_up:
             units = np.full(len(units), units.max())
         view = view_on(values, columns, units, min(MOST_DIMENSIONS, max(2, len(values) // 10)))
         return replace(view, has_far_group=bool(self.is_far.any()))

@@ -98,7 +98,8 @@ class Search:
         for groups in (*in_dips, self._as_classes(family)):
             if choice := _steadiest(own for own in groups if self._obeys(own) and self.is_parted(own)):
                 return choice
-        for survey in self._searched(family)[-1:] if family != "shapes" and not self.sample.battery else ():
+        may_overlap = family != "shapes" and not self.sample.battery and not self.sample.adds_up
+        for survey in self._searched(family)[-1:] if may_overlap else ():
             mixture = best_overlapping(survey.fitted, survey.mixtures)
             if mixture and not self._is_core_and_tail(mixture, survey):
                 choice = self._as_choice(mixture, survey, "overlapping")

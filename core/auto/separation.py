@@ -62,16 +62,19 @@ class Separation:
     def n_shapes(self) -> int:
         return int(self.shapes.max()) + 1
 
+    def dips(self, labels: Ints) -> Dips | None:
+        """Given more rows than a mixture is fitted to, the faintest ripple would be a sure dip."""
+        points, first = self.view.points[:MOST_ROWS], labels[:MOST_ROWS]
+        is_filled = cluster_sizes(first, labels.max() + 1).all()
+        return Dips(points, _with_noise_placed(points, first)) if is_filled else None
+
     def parts(self, labels: Ints, kinds: Ints | None = None) -> bool:
         """Whether a sparse border, straight or winding, lies between each cluster and its neighbours.
 
         If the clusters are given `kinds`, those of one kind need none.
         """
-        # Given more rows than a mixture is fitted to, the faintest ripple would be a sure dip.
-        points, first = self.view.points[:MOST_ROWS], labels[:MOST_ROWS]
-        if not cluster_sizes(first, labels.max() + 1).all():
+        if not (dips := self.dips(labels)):
             return False
-        dips = Dips(points, _with_noise_placed(points, first))
         if dips.are_empty:
             return True
         visible = (dips.scores >= PARTING_SCORE) | dips.roomy | dips.are_faint
@@ -163,6 +166,8 @@ class Evidence:
         labels = _without_specks(labels, self.sample.is_far)
         if not 1 <= labels.max() < MOST_JUDGED_CLUSTERS:
             return False
+        if self.sample.adds_up:  # flags that follow a trait level off at its ends, which makes shallow dips
+            return bool((dips := self.surveys[0].dips(labels)) and dips.are_empty)
         for survey in self.surveys:
             if survey.parts(labels):
                 return self._outlasts_floors(survey, labels) or self._are_classes(labels)
@@ -177,8 +182,7 @@ class Evidence:
         if not piled.any():
             return True
         if piled.sum() > 2 * labels.max():
-            points, first = survey.view.points[:MOST_ROWS], labels[:MOST_ROWS]
-            return labels.max() > 2 or bool(Dips(points, _with_noise_placed(points, first)).roomy.all())
+            return labels.max() > 2 or bool((dips := survey.dips(labels)) and dips.roomy.all())
         rest = survey.view.columns & ~piled
         if rest.any() and rest.tobytes() not in self._without_floors:
             view = self.sample.separation_view(rest)

@@ -21,6 +21,7 @@ LOPSIDED_SHARE = 0.85
 
 MOST_WAVES = 5
 MOST_TERMS = 400  # columns times waves
+MOST_PARTNERS = 2000  # that each column is tried with, so that the work grows only as the columns do
 
 
 def least_size(n_rows: int) -> int:
@@ -87,11 +88,14 @@ def is_related(values: Floats, variables: Sequence[Variable]) -> Flags:
     owners, largest = np.arange(n_columns), np.empty(n_columns)
     for variable in variables:  # the levels of one category exclude each other, which tells nothing
         owners[variable.columns] = variable.columns[0]
-    for some in runs(n_columns, 1_000_000 // n_columns + 1):
-        products = waves.reshape(n_waves, n_columns, n_rows)[:, some].reshape(-1, n_rows) @ waves.T
-        products = np.square(products, out=products).reshape(n_waves, -1, n_waves, n_columns)
+    step = (n_columns - 1) // MOST_PARTNERS + 1
+    by_column = waves.reshape(n_waves, n_columns, n_rows)
+    partners = by_column[:, ::step].reshape(-1, n_rows).copy()
+    for some in runs(n_columns, 1_000_000 // len(partners) + 1):
+        products = by_column[:, some].reshape(-1, n_rows) @ partners.T
+        products = np.square(products, out=products).reshape(n_waves, -1, n_waves, len(partners) // n_waves)
         chi_squares = products.sum(axis=(0, 2)) if n_waves > 1 else products[0, :, 0]
-        chi_squares[owners[some, None] == owners] = 0
+        chi_squares[owners[some, None] == owners[::step]] = 0
         largest[some] = chi_squares.max(axis=1) * 4 / n_rows
     # Laurent and Massart's bound: a pair passes by chance less often than exp(-rarity).
     rarity = 2 * np.log(n_columns)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from clusterlab.core.arrays import Ints, sample_by_cluster
+from clusterlab.core.arrays import Floats, Ints, sample_by_cluster
 from clusterlab.dashboard.analysis.naming import distinct
 from clusterlab.dashboard.analysis.profiles import NumberProfile, Profile
 from clusterlab.dashboard.analysis.rules_of_thumb import RuleFinder, RuleOfThumb
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 NOTABLE = 0.65  # standard deviations from the other rows
 TIGHT = 0.3  # of the whole table's interquartile range
+TIGHT_COLUMNS = 50  # enough to tell whether it is so in most
 MOST_FINDINGS = 2
 MOST_CARDS = 50
 RULE_SAMPLE = 3000
@@ -131,13 +132,21 @@ def _telling(share: float, own_traits: Sequence[Trait]) -> list[Trait]:
 
 def _is_tight(analysis: Analysis, cluster: int) -> bool:
     """A cluster in the middle of the table can still stand out, by how alike its rows are."""
-    step = max(1, len(analysis.features.matrix) // 20_000)
-    X = analysis.features.matrix[::step, np.isin(analysis.features.sources, analysis.used_columns)]
-    own = X[analysis.clustering.labels[::step] == cluster]
-    if len(own) < 10:
-        return False
-    inner, whole = (np.ptp(np.quantile(rows, [0.25, 0.75], axis=0), axis=0) for rows in (own, X))
-    return bool(np.mean(inner < TIGHT * whole) > 0.5)
+
+    def make() -> list[bool]:
+        step = max(1, len(analysis.features.matrix) // TYPICAL_SAMPLE)
+        used = np.flatnonzero(np.isin(analysis.features.sources, analysis.used_columns))
+        X = analysis.features.matrix[::step, used[:: len(used) // TIGHT_COLUMNS + 1]]
+        labels, bars = analysis.clustering.labels[::step], TIGHT * _interquartile_ranges(X)
+        clusters = (X[labels == own] for own in range(len(analysis.sizes)))
+        return [len(own) >= 10 and bool(np.mean(_interquartile_ranges(own) < bars) > 0.5) for own in clusters]
+
+    return analysis.remember(make, "tight clusters")[cluster]
+
+
+def _interquartile_ranges(X: Floats) -> Floats:
+    ranges: Floats = np.ptp(np.quantile(X, [0.25, 0.75], axis=0), axis=0)
+    return ranges
 
 
 @dataclass(frozen=True)

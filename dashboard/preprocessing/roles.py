@@ -193,17 +193,12 @@ def with_related_categories(
         for name, own in roles.items()
         if own.role == "feature" and profiles[name].n_distinct <= MOST_RATINGS
     ]
-    codes = (
-        [(name, own) for name in (spare + ratings)[:MOST_VARIABLES] for own in _codes(profiles[name])]
-        if spare
-        else []
-    )
-    if (
-        len(codes) < 3
-        or not (found := Dependence(np.column_stack([own for _, own in codes]))).forms_a_battery
-    ):
-        return roles
-    related = {name for (name, _), is_related in zip(codes, found.is_related, strict=True) if is_related}
+    codes = [(name, own) for name in spare + ratings for own in _codes(profiles[name])] if spare else []
+    related, n_parts = set[str](), -(-len(codes) // MOST_VARIABLES)
+    for part in (codes[first::n_parts] for first in range(n_parts)):  # all pairs of very many would take long
+        found = Dependence(np.column_stack([own for _, own in part]))
+        if found.forms_a_battery:
+            related |= {name for (name, _), own in zip(part, found.is_related, strict=True) if own}
     reason = "Goes together with other categories or ratings."
     return roles | {
         name: replace(roles[name], role="feature", reason=reason) for name in spare if name in related

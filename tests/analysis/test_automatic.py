@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
@@ -12,6 +13,7 @@ from clusterlab.core import UncertainObjects, auto_cluster
 from clusterlab.dashboard.analysis.answer import analyse
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.samples import SAMPLES
+from clusterlab.dashboard.api import analysis_of
 from harness.planted import planted, rings
 from harness.tables import KINDS, TRAPS, with_groups, without_groups
 from tests.samples import DATA
@@ -139,3 +141,36 @@ def test_with_errors_idle_columns_are_dropped_and_new_rows_are_scored_alike(tmp_
     assert clusterlab.load(tmp_path / "a.clusterlab").predict(table.assign(e=100)).equals(result.labels)
     objects = UncertainObjects(X, errors**2, (errors**2).sum(axis=1))
     assert auto_cluster(objects).feature_weights.tolist() == [1, 1, 0, 0, 0]
+
+
+def wide_table(kind, n_rows, n_columns, n_groups):
+    rng = np.random.default_rng(3)
+    groups, shape = rng.integers(n_groups, size=n_rows), (n_rows, n_columns)
+    if kind == "flags":
+        values = rng.random(shape) < 0.3 * rng.random((n_groups, n_columns))[groups]
+    elif kind == "genotypes":
+        values = rng.binomial(2, rng.uniform(0.3, 0.7, (n_groups, n_columns))[groups])
+    elif kind == "flags on two traits":
+        traits = rng.normal(size=(n_rows, 2)) @ rng.normal(size=(2, n_columns))
+        values = traits + rng.normal(size=shape) > rng.normal(size=n_columns)
+    else:
+        values = rng.normal(size=shape)
+    return pl.DataFrame(values.astype(float), orient="row"), groups
+
+
+@pytest.mark.parametrize(("kind", "n_rows", "n_columns"), [("flags", 1500, 250), ("genotypes", 300, 700)])
+def test_groups_that_show_only_slightly_in_each_of_many_columns_are_found(kind, n_rows, n_columns):
+    table, groups = wide_table(kind, n_rows, n_columns, 4)
+    analysis = analysis_of(table, Recipe())
+    assert analysis.verdict.kind == "distinct"
+    assert adjusted_rand_score(groups, analysis.clustering.labels) > 0.85
+
+
+def test_many_flags_that_follow_traits_are_all_used_but_not_distinct():
+    analysis = analysis_of(wide_table("flags on two traits", 500, 400, 1)[0], Recipe())
+    assert analysis.verdict.kind != "distinct"
+    assert len(analysis.used_columns) > 350
+
+
+def test_the_first_rows_of_wide_noise_are_no_segment():
+    assert analysis_of(wide_table("numbers", 60, 2000, 1)[0], Recipe()).verdict.kind == "none"
