@@ -63,11 +63,12 @@ class Traits:
         borders = np.bincount(first * count + second, unsure, count**2).reshape(count, count)
         if (borders + borders.T > MOST_ON_A_BORDER * np.minimum.outer(sizes, sizes)).any():
             return False
-        refits = (
-            own.refine(own.logs(fit.rule.coefficients).argmax(axis=0), count, N_STEPS, 0)
-            for own in self.draws
-        )
-        drawn = np.array([_doubts(refit)[0].sum() for refit in refits])
+        drawn = np.empty(N_DRAWS)
+        for turn, own in enumerate(self.draws):
+            refit = own.refine(own.logs(fit.rule.coefficients).argmax(axis=0), count, N_STEPS, 0)
+            drawn[turn] = _doubts(refit)[0].sum()
+            if drawn[turn] <= unsure.sum():  # one table without groups that is as sharp settles it
+                return False
         score = (drawn.mean() - unsure.sum()) / max(drawn.std(ddof=1), 1)
         return any(unsure.sum() <= share * drawn.mean() and score >= least for share, least in BARS)
 

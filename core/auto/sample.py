@@ -76,9 +76,9 @@ class SearchSample:
         # In a wide table with long tails most rows are far in some column, and clipping has to do.
         kept = near | grouped if near.mean() > 0.8 else np.ones(size, bool)
         self.rows, self.values, self.is_far = rows[kept], clipped[kept], grouped[kept]
-        self.jittered = _jittered(self.values, rng)
+        self._rng = rng
         self.is_spare = ~self.varying  # constant, or a repeat of another column
-        self.is_spare[self.measured] = ~_are_firsts(self.values[:, self.measured], rng)
+        self.is_spare[self.measured] = ~_are_firsts(self.values[:, self.measured])
         self.measured &= ~self.is_spare
         self.variables = find_variables(self.values, guidance.categorical)
         # Very many flags or genotypes add up to measurements, with no steps left to smooth.
@@ -97,6 +97,10 @@ class SearchSample:
         found = Dependence(np.column_stack([own.codes(self.values[:SEARCH_ROWS]) for own in variables]))
         is_kept = ~found.is_repeat & found.forms_a_battery
         return [own for own, kept in zip(variables, is_kept, strict=True) if kept]
+
+    @cached_property
+    def jittered(self) -> Floats:
+        return _jittered(self.values, self._rng)
 
     @cached_property
     def in_battery(self) -> Flags:
@@ -225,10 +229,10 @@ def _are_far(values: Floats, is_far: Flags) -> Flags:
     return beyond
 
 
-def _are_firsts(values: Floats, rng: np.random.Generator) -> Flags:
+def _are_firsts(values: Floats) -> Flags:
     """False for a column that repeats another in any unit. Jittered apart, two ratings form lumps."""
-    centred = values - values.mean(axis=0)
-    marks = np.abs(rng.standard_normal((2, len(values))) @ centred) / (centred.std(axis=0) + 1e-300)
+    centred, mixes = values - values.mean(axis=0), np.random.default_rng(0).standard_normal((2, len(values)))
+    marks = np.abs(mixes @ centred) / (centred.std(axis=0) + 1e-300)
     return np.isin(np.arange(values.shape[1]), np.unique(marks.round(5), axis=1, return_index=True)[1])
 
 

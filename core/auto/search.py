@@ -51,7 +51,7 @@ class Search:
     def segments(self) -> Method:
         sample = self.sample
         method = segmenting(sample.segment_view(sample.segment_columns()), self.seed)
-        if not sample.related.any() and are_noise(sample.jittered):
+        if not sample.battery and are_noise(sample.jittered) and not sample.related.any():
             # Any direction in such a cloud is chance, which a refit to most of the rows would inherit.
             method.refit_rows = max(method.refit_rows // 3, min(method.refit_rows, 20))
         return method
@@ -96,7 +96,7 @@ class Search:
         """The finest groups that are well separated, suit what the caller asked for, and mostly come back."""
         in_dips = (self._in_dips(survey, family) for survey in self._searched(family))
         for groups in (*in_dips, self._as_classes(family)):
-            if choice := _steadiest(own for own in groups if self._obeys(own) and self.is_parted(own)):
+            if choice := _steadiest(own for own in groups if self.is_parted(own) and self._obeys(own)):
                 return choice
         may_overlap = family != "shapes" and not self.sample.battery and not self.sample.adds_up
         for survey in self._searched(family)[-1:] if may_overlap else ():
@@ -232,7 +232,10 @@ class _Mixtures(Rules):
         leeway = _leeway(n_clusters) if self.fitted.is_wide and self.covariance == "tied" else -1
         counts = range(max(n_clusters - leeway, 2), n_clusters + leeway + 1)
         for count in sorted(counts, key=lambda own: abs(own - n_clusters)):
-            yield step.fit.rule if (step := self.fitted.joined(count)) else self(count)
+            if step := self.fitted.joined(count):
+                yield step.fit.rule
+            elif abs(count - n_clusters) <= 2:  # each is a fit of its own
+                yield self(count)
         yield self(n_clusters)
 
 

@@ -174,20 +174,23 @@ class Fitter:
 
     def _levels(self, sums: Floats, price: float) -> tuple[Floats, Ints]:
         """Each level's log-probability in each class, and each variable's parameters per class."""
-        counts = np.zeros((len(sums), *self.is_level.shape))
-        counts[:, self.is_level] = sums
-        overall = counts.sum(axis=0) + 0.5 * self.is_level
-        overall /= overall.sum(axis=1, keepdims=True)
+        is_level = self.is_level.T
+        # As (levels, classes, variables), since NumPy sums slowly along a short last axis.
+        counts = np.zeros((len(is_level), len(sums), is_level.shape[1]))
+        variables, levels = self.is_level.nonzero()
+        counts[levels, :, variables] = sums.T
+        overall = counts.sum(axis=1, keepdims=True) + 0.5 * is_level[:, None]
+        overall /= overall.sum(axis=0)
         free = counts + PRIOR_ROWS * overall
-        free /= free.sum(axis=2, keepdims=True)
+        free /= free.sum(axis=0)
         tilted = _tilted(overall, free) if self.is_ordered.any() else free
         forms = np.log(np.stack([np.broadcast_to(overall, free.shape), tilted, free]) + 1e-12)
-        n_free = self.is_level.sum(axis=1) - 1
+        n_free = is_level.sum(axis=0) - 1
         n_parameters = np.stack([0 * n_free, np.where(self.is_ordered, 1, n_free + 1), n_free])
-        gains = (forms * counts).sum(axis=(1, 3)) - price * n_parameters
+        gains = np.einsum("flcv,lcv->fv", forms, counts) - price * n_parameters
         gains[1, ~self.is_ordered] = -np.inf
-        best, each = gains.argmax(axis=0), np.arange(len(n_free))
-        return forms[best, :, each].transpose(1, 0, 2)[:, self.is_level], n_parameters[best, each]
+        best = gains.argmax(axis=0)
+        return forms[best[variables], levels, :, variables].T, n_parameters[best, np.arange(len(best))]
 
     def _numbers(self, moments: Floats, sizes: Floats, price: float) -> tuple[Floats, Ints]:
         """The coefficients of each normal density: one for all classes, or own means, or own widths too."""
@@ -210,13 +213,13 @@ class Fitter:
 
 def _tilted(overall: Floats, free: Floats) -> Floats:
     """An ordered variable's overall shares, leaning by one slope per class to that class's mean level."""
-    places = np.arange(overall.shape[1], dtype=float)
-    slopes, means, shares = np.zeros(free.shape[:2]), free @ places, np.broadcast_to(overall, free.shape)
+    places = np.arange(len(overall), dtype=float)[:, None, None]
+    slopes, means, shares = np.zeros(free.shape[1:]), (free * places).sum(axis=0), overall
     for _ in range(5):  # Newton's steps
-        now = shares @ places
-        slopes += ((means - now) / (shares @ places**2 - now**2 + 1e-9)).clip(-1, 1)
-        shares = overall * np.exp(slopes[..., None] * places)
-        shares /= shares.sum(axis=2, keepdims=True)
+        now = (shares * places).sum(axis=0)
+        slopes += ((means - now) / ((shares * places**2).sum(axis=0) - now**2 + 1e-9)).clip(-1, 1)
+        shares = overall * np.exp(slopes * places)
+        shares /= shares.sum(axis=0)
     return shares
 
 

@@ -66,9 +66,15 @@ class Census:
                     cells if block.height <= MOST_CATEGORIES else cells.unique().head(2 * MOST_CATEGORIES + 2)
                 )
                 self.distinct[index].update(cell for cell in some.to_list() if cell is not None)
-        for index, *shape, n in count_shapes(text).iter_rows() if text else ():
-            self.tallies[index][Shape(*shape)] += n
-            self.tallies[index][WORD] -= n
+        varied = {
+            index: text.pop(index)
+            for index in list(text)
+            if len(self.distinct[index]) > 2 * MOST_CATEGORIES and text[index].head(1000).n_unique() > 900
+        }
+        for columns in filter(None, (text, varied)):
+            for index, *shape, n in count_shapes(columns, repeat=columns is text).iter_rows():
+                self.tallies[index][Shape(*shape)] += n
+                self.tallies[index][WORD] -= n
 
     def is_blank(self, index: int) -> bool:
         """Whether the column has nothing in it, not even a word for a missing value."""

@@ -86,10 +86,10 @@ def shape_of_numbers(numbers: pl.Series, decimal: Mark | None) -> Shape:
     return Shape(point=decimal != ",", comma=decimal != ".", mark=decimal or "", plain=True)
 
 
-def count_shapes(columns: dict[int, pl.Series]) -> pl.DataFrame:
-    """How many cells of each shape each column has, leaving out words."""
+def count_shapes(columns: dict[int, pl.Series], *, repeat: bool) -> pl.DataFrame:
+    """How many cells of each shape each column has, leaving out words. Cells that `repeat` are read once."""
     text, digits = pl.col("text"), pl.col("digits")
-    cells = stacked(columns, counted=True)
+    cells = stacked(columns, counted=True) if repeat else stacked(columns).with_columns(n=1)
     cells = take_apart(cells.filter(text.str.contains(_NOT_A_WORD)))
     date = pl.col("date")
     shapes = cells.with_columns(date=text.str.contains(DATE)).select(

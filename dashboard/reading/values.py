@@ -83,7 +83,7 @@ ORDER_MATTERS = r"^(?:[A-Za-z]+,? )?[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.]"
 DAY_FIRST = r"^(?:[A-Za-z]+,? )?(?:(?:1[3-9]|[23][0-9])[-/.] ?[0-9]|[0-9]{1,2}\. ?(?:0?[1-9]|1[0-2])\.)"
 MONTH_FIRST = r"^(?:[A-Za-z]+,? )?[0-9]{1,2}[-/.] ?(?:1[3-9]|[23][0-9])[-/.]"
 
-_ONE_SIGN = r"^(?:[$€£][0-9]+(?:[.,][0-9]+)*|[0-9]+(?:[.,][0-9]+)*%)$"
+_ONE_SIGN = r"^(?:[$€£][0-9]+(?:[.,][0-9]+)*|[0-9]+(?:[.,][0-9]+)* ?[%€])$"
 _ISO_TIME = rf"^{_YEAR}-[0-9]{{2}}-[0-9]{{2}}[ T][0-9]{{2}}:[0-9]{{2}}:[0-5][0-9]$"
 _CENTURY_TURNS_AT = 69  # as in POSIX: 68 is 2068 and 69 is 1969
 
@@ -98,8 +98,8 @@ def take_apart(cells: pl.DataFrame) -> pl.DataFrame:
     )
     dressed = pl.when(~pl.col("bare") & ~pl.col("signed")).then(text)
     cells = cells.with_columns(parts=pl.when(dressed.str.contains(NUMBER)).then(text))
-    simple = pl.coalesce(pl.when("bare").then(text), pl.when("signed").then(text).str.strip_chars("$€£%"))
-    sign = pl.when("signed").then(text).str.strip_chars("0123456789.,")
+    simple = pl.coalesce(pl.when("bare").then(text), pl.when("signed").then(text).str.strip_chars("$€£% "))
+    sign = pl.when("signed").then(text).str.strip_chars("0123456789., ")
     if not cells["parts"].count():
         return cells.with_columns(
             digits=simple, unit=sign.fill_null(""), bound=False, error=pl.lit(None, pl.String), relative=False
