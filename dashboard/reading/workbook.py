@@ -1,14 +1,10 @@
-"""Excel workbooks: measuring the sheets, choosing one, and taking its cells."""
+"""Excel workbooks: choosing a sheet, and taking its cells."""
 
-import io
-import posixpath
-import re
-import string
 import zipfile
 import zlib
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 from typing import Literal
 from xml.etree import ElementTree
@@ -22,196 +18,20 @@ from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.limits import (
     check_bytes,
     check_shape,
-    check_time,
     check_unpacked,
     current_limits,
     variable_for,
 )
 from clusterlab.dashboard.reading.blocks import Block, File, Source, by_position
+from clusterlab.dashboard.reading.extents import Extent, measure_xls, measure_xlsx
 from clusterlab.dashboard.reading.header import find_layout
 from clusterlab.dashboard.reading.layout import without_footer
 from clusterlab.dashboard.reading.lines import Record
 from clusterlab.dashboard.reading.receipt import Receipt
 from clusterlab.dashboard.reading.table import ReadOptions
 
-_CELL = r"<(?:\w+:)?c(?:\s[^>]*[^/>])?>"  # one that is not empty
-_ADDRESS = r"""\sr=["'][A-Za-z]+\d+"""
-_SHARED = r"""\st=["']s["'][^>]*>\s*<(?:\w+:)?v>\s*\d+"""
-_UNCALCULATED = r"</f>(?:<v ?/>|<v></v>)?</c>"
-_BUILT_IN = {"9": "0%", "10": "0%", **dict.fromkeys(["20", "21", "45", "46", "47"], "h:mm")}
-_MERGED = r"""<(?:\w+:)?mergeCell\s[^>]*?ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)"""
-_HIDDEN = r"""<(?:\w+:)?(?:row|col)\s[^>]*hidden=["'](?:1|true)[^>]*"""
-_LITERALS = r'"[^"]*"|\\.|\[[^]]*]'  # in a number format, a % inside these does not multiply
-
 _END_ROWS = 200  # looked at for the header and for the footer
 _MOSTLY_AIR = 100  # a sheet that spans this many times more cells than it fills
-
-
-@dataclass(frozen=True)
-class Extent:
-    """What a sheet holds, as far as it can be known without loading it."""
-
-    n_cells: int = 0
-    n_numbers: int = 0
-    last_row: int = 0
-    last_column: int = 0
-    n_uncalculated: int = 0
-    text_bytes: int = 0  # of the texts that it shares with other cells, once for each cell
-    is_hidden: bool = False
-    styled: tuple[pl.DataFrame, ...] = ()  # the `row` and `column` of cells `shown` as "%" or as a "time"
-    merged: tuple[tuple[int, int, int], ...] = ()  # the column, first row and last row of each, from 0
-    hidden_rows: tuple[int, ...] = ()
-    hidden_columns: tuple[int, ...] = ()
-
-
-def measure_xls(data: bytes) -> dict[str, Extent]:
-    """The old format holds at most 65,536 rows of 256 columns, so its sheets can be loaded to be measured."""
-    book, extents = (
-        xlrd.open_workbook(file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()),
-        {},
-    )
-    codes = {key: own.format_str or "" for key, own in book.format_map.items()}
-    styles = [_shown_as(codes.get(style.format_key, "")) for style in book.xf_list]
-    for sheet in book.sheets():
-        cells = [
-            (row, column, cell)
-            for row, own in enumerate(sheet.get_rows())
-            for column, cell in enumerate(own)
-            if cell.value != ""
-        ]
-        styled = [
-            (row, column, styles[cell.xf_index]) for row, column, cell in cells if styles[cell.xf_index]
-        ]
-        extents[sheet.name] = Extent(
-            len(cells),
-            sum(cell.ctype == xlrd.XL_CELL_NUMBER for _, _, cell in cells),
-            sheet.nrows,
-            sheet.ncols,
-            text_bytes=sum(len(cell.value) for _, _, cell in cells if cell.ctype == xlrd.XL_CELL_TEXT),
-            is_hidden=bool(sheet.visibility),
-            styled=(pl.DataFrame(styled, ["row", "column", "shown"], orient="row"),) if styled else (),
-            merged=tuple((column, top, end - 1) for top, end, column, _ in sheet.merged_cells),
-            hidden_rows=tuple(row for row, own in sheet.rowinfo_map.items() if own.hidden),
-            hidden_columns=tuple(column for column, own in sheet.colinfo_map.items() if own.hidden),
-        )
-    return extents
-
-
-def measure_xlsx(data: bytes) -> dict[str, Extent]:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        check_unpacked(sum(member.file_size for member in archive.infolist()))
-        if archive.testzip():  # also catches a member that is larger than it says
-            raise zipfile.BadZipFile
-        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-        paths = {
-            link.get("Id"): posixpath.normpath(posixpath.join("/xl", link.attrib["Target"]))[1:]
-            for link in links
-        }
-        extents, styles, lengths = {}, _styles(archive), _shared_lengths(archive)
-        for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind("{*}sheets/{*}sheet"):
-            link = next((value for key, value in sheet.attrib.items() if key.endswith("}id")), None)
-            extent = _measure_sheet(archive, paths[link], styles, lengths)
-            extents[sheet.attrib["name"]] = replace(
-                extent, is_hidden=sheet.get("state", "visible") != "visible"
-            )
-        return extents
-
-
-def _shared_lengths(archive: zipfile.ZipFile) -> np.ndarray:
-    """The bytes of each text that the workbook stores once, however many cells have it."""
-    names = [name for name in archive.namelist() if name.lower().endswith("sharedstrings.xml")]
-    texts = re.split(rb"<(?:\w+:)?si[\s/>]", archive.read(names[0]))[1:] if names else []
-    return np.array([*map(len, texts), 0])
-
-
-def _measure_sheet(
-    archive: zipfile.ZipFile, path: str, styles: dict[str, str], lengths: np.ndarray
-) -> Extent:
-    extent, carried = Extent(), b""
-    with archive.open(path) as file:
-        while piece := file.read(4_000_000):
-            check_time()
-            whole, bracket, rest = (carried + piece).rpartition(b"<")
-            xml, carried = pl.Series([whole.decode(errors="replace")]), bracket + rest[-10_000:]
-            tags = xml.str.extract_all(_CELL).explode().drop_nulls()
-            places = _places(tags)
-            styled = places.clear()
-            if styles:
-                shown = tags.str.extract(r"""\ss=["'](\d+)""").replace_strict(
-                    styles, default=None, return_dtype=pl.String
-                )
-                styled = places.with_columns(shown=shown).drop_nulls()
-            merged = (
-                [(_column_number(c) - 1, int(a) - 1, int(b) - 1) for c, a, b in re.findall(_MERGED, xml[0])]
-                if b"mergeCell" in whole
-                else []
-            )
-            hidden = [
-                dict(re.findall(r"""(\w+)=["'](\d+)""", tag)) for tag in xml.str.extract_all(_HIDDEN)[0]
-            ]
-            spans = [
-                range(int(own["min"]) - 1, min(int(own["max"]), 16_384)) for own in hidden if "min" in own
-            ]
-            shared = (
-                xml.str.extract_all(_SHARED).explode().str.extract(r"(\d+)$").cast(pl.Int64, strict=False)
-            )
-            extent = Extent(
-                extent.n_cells + len(tags),
-                extent.n_numbers + int((~tags.str.contains(r"""\st=["'][^n]""")).sum()),
-                max([extent.last_row, *(places["row"].drop_nulls() + 1).top_k(1)]),
-                max([extent.last_column, *places["column"].drop_nulls().top_k(1) + 1]),
-                extent.n_uncalculated + xml.str.count_matches(_UNCALCULATED).item(),
-                extent.text_bytes + int(lengths.take(shared.drop_nulls().to_numpy(), mode="clip").sum()),
-                styled=(*extent.styled, styled) if len(styled) else extent.styled,
-                merged=(*extent.merged, *merged),
-                hidden_rows=(*extent.hidden_rows, *(int(own["r"]) - 1 for own in hidden if "r" in own)),
-                hidden_columns=tuple(set(extent.hidden_columns).union(*spans)),
-            )
-    return extent
-
-
-def _column_number(letters: str) -> int:
-    return sum(
-        (ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters.upper()))
-    )
-
-
-def _shown_as(code: str) -> str | None:
-    """Whether a number format shows 0.12 as 12%, or as a time without a date."""
-    bare = re.sub(_LITERALS, "", re.sub(r"(?i)\[([hms]+)]", r"\1", code)).lower()
-    return (
-        "%"
-        if "%" in bare
-        else "time"
-        if re.search("[hm]:[ms]", bare) and not re.search("[dy]", bare)
-        else None
-    )
-
-
-def _styles(archive: zipfile.ZipFile) -> dict[str, str]:
-    if "xl/styles.xml" not in archive.namelist():
-        return {}
-    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
-    codes = _BUILT_IN | {
-        own.get("numFmtId", ""): own.get("formatCode", "") for own in styles.iterfind("{*}numFmts/{*}numFmt")
-    }
-    shown = [_shown_as(codes.get(own.get("numFmtId", ""), "")) for own in styles.iterfind("{*}cellXfs/{*}xf")]
-    return {str(index): own for index, own in enumerate(shown) if own}
-
-
-def _places(tags: pl.Series) -> pl.DataFrame:
-    """The row and the column of each cell, from 0."""
-    addresses = tags.str.extract(_ADDRESS, 0).str.slice(4)  # capturing its parts takes twice as long
-    letters, rows = (
-        addresses.str.strip_chars_end(string.digits),
-        addresses.str.strip_chars_start(string.ascii_letters),
-    )
-    columns = letters.replace_strict(
-        {name: _column_number(name) for name in letters.drop_nulls().unique()},
-        default=None,
-        return_dtype=pl.Int64,
-    )
-    return pl.DataFrame({"row": rows.cast(pl.Int64) - 1, "column": columns.cast(pl.Int64) - 1})
 
 
 def open_workbook(file: File, options: ReadOptions, receipt: Receipt, *, zipped: bool) -> Source:
