@@ -32,6 +32,11 @@ def silhouette(X: ArrayLike, labels: ArrayLike, *, progress: Progress = no_progr
     return scores
 
 
+def affordable_rows(X: Floats, most: int = SAMPLE_SIZE) -> int:
+    """How many rows to score. The work is their square times the columns."""
+    return int(np.clip(40_000 / X.shape[1] ** 0.5, 500, most))
+
+
 def sampled_silhouettes(
     X: ArrayLike,
     labelings: Iterable[ArrayLike],

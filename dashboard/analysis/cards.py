@@ -25,7 +25,7 @@ TIGHT_COLUMNS = 50  # enough to tell whether it is so in most
 MOST_FINDINGS = 2
 MOST_CARDS = 50
 RULE_SAMPLE = 3000
-TYPICAL_SAMPLE = 20_000
+TYPICAL_SAMPLE, TYPICAL_CELLS = 20_000, 5_000_000
 N_TYPICAL = 3
 
 
@@ -162,7 +162,8 @@ class Card:
 def make_cards(analysis: Analysis, profiles: Sequence[Profile], values: Values) -> tuple[Card, ...]:
     row_labels, scores = analysis.row_labels, analysis.stability()
     finder = RuleFinder(values, row_labels, *sample_by_cluster(row_labels, RULE_SAMPLE))
-    candidates = sample_by_cluster(analysis.clustering.labels, TYPICAL_SAMPLE)[0]
+    size = min(TYPICAL_SAMPLE, max(500, TYPICAL_CELLS // len(analysis.features.names)))
+    candidates = sample_by_cluster(analysis.clustering.labels, size)[0]
     cards = []
     for cluster, share in enumerate(_shares(analysis)[:MOST_CARDS]):
         cited, typical = _cited(analysis, profiles, cluster, share), _typical(analysis, cluster, candidates)

@@ -20,6 +20,9 @@ from clusterlab.dashboard.wording import rounded
 
 FEWEST_RUNS, MOST_RUNS = 2, 6
 MOST_FULL_COLUMNS = 100  # a full covariance grows with their square
+# Between so many rows and columns, methods that look for each row's neighbours take minutes.
+MOST_NEIGHBOUR_CELLS = 2_000_000
+OF_NEIGHBOURS = {"hdbscan", "hierarchical", "genie", "dbscan"}
 RIVALS = ("kmeans", "mixture", "hdbscan", "hierarchical", "fuzzy", "genie", "dbscan")
 RIVALS_WITH_ERRORS = ("kmeans", "iufcm", "mixture", "ufcm", "hdbscan", "hierarchical", "genie")
 
@@ -39,6 +42,8 @@ def rivals(
     recipes = [with_method(answer, key, k) for key in keys if key not in used]
     if len(features.names) <= MOST_FULL_COLUMNS:
         return recipes
+    if features.matrix.size > MOST_NEIGHBOUR_CELLS:
+        recipes.sort(key=lambda recipe: recipe.method in OF_NEIGHBOURS)
     return [r.with_parameters(covariance="diagonal") if r.method == "mixture" else r for r in recipes]
 
 

@@ -15,6 +15,7 @@ import numpy as np
 
 from clusterlab import core
 from clusterlab.core.arrays import Ints
+from clusterlab.core.metrics.silhouette import affordable_rows
 from clusterlab.dashboard.analysis.known import known_classes
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ class Silhouettes:
 
 def silhouettes(analysis: Analysis) -> Silhouettes:
     X = analysis.features.matrix
-    size = int(np.clip(40_000 / X.shape[1] ** 0.5, 1000, 10_000))  # the work is its square times the columns
+    size = affordable_rows(X, 10_000)
     rows, (values,) = core.sampled_silhouettes(X, [analysis.clustering.labels], size=size)
     scored = values[~np.isnan(values)]
     return Silhouettes(rows, values, float(scored.mean()) if len(scored) else None)

@@ -8,6 +8,7 @@ import streamlit as st
 
 from clusterlab.core import kmeans, sweep_k
 from clusterlab.core.arrays import part_of, sample_rows
+from clusterlab.core.checks import count_distinct_rows
 from clusterlab.dashboard.analysis import views
 from clusterlab.dashboard.analysis.answer import Analysis, analyse
 from clusterlab.dashboard.analysis.naming import MOST_NAME_LENGTH
@@ -30,7 +31,7 @@ from clusterlab.dashboard.wording import counted, percent
 from clusterlab.dashboard.xlsx import SHEET_ROWS, to_xlsx
 
 PREVIEW_FROM = 30_000  # rows
-PREVIEW_ROWS = 2000
+PREVIEW_ROWS, PREVIEW_CELLS = 2000, 200_000
 MOST_CHIPS = 12
 
 
@@ -80,9 +81,10 @@ def worked_out(workspace: Workspace, recipe: Recipe) -> Analysis:
 
 def _first_picture(workspace: Workspace, recipe: Recipe) -> None:
     features = workspace.features(recipe)
-    rows = sample_rows(len(features.matrix), PREVIEW_ROWS, np.random.default_rng(0))
+    size = min(PREVIEW_ROWS, PREVIEW_CELLS // len(features.names) + 100)
+    rows = sample_rows(len(features.matrix), size, np.random.default_rng(0))
     sample = features.matrix[rows]
-    if len(np.unique(sample, axis=0)) < 2:
+    if count_distinct_rows(sample, enough=2) < 2:
         return
     result = kmeans(sample, sweep_k(sample, range(2, 9)).best_k)
     view = views.view_of(workspace, recipe, views.natural_columns(features))

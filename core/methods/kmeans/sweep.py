@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike
 from ...arrays import Floats, Ints, Progress, no_progress, part_of
 from ...checks import InputError, TooFewRowsError, check_count, check_matrix, count_distinct_rows
 from ...distances import Points
-from ...metrics.silhouette import sampled_silhouettes
+from ...metrics.silhouette import affordable_rows, sampled_silhouettes
 from . import kmeans
 from .lloyd import weighted_sample
 
 # A table of over twice this size is fitted on a weighted sample. Inertias are still those of all rows.
 FITTED_ROWS, FITTED_ROWS_PER_CLUSTER = 20_000, 500
+WIDE = 150  # with more columns the sample shrinks in proportion, as far as a tenth
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,7 @@ def sweep_k(
 
     Returns
     -------
-    A `Sweep`. Silhouettes come from at most 5,000 rows, and inertias from all.
+    A `Sweep`. Silhouettes come from at most 5,000 rows, fewer in a wide table, and inertias from all.
     """
     X = check_matrix(X)
     tried, n_distinct = _possible(X, ks)
@@ -69,7 +70,9 @@ def sweep_k(
             inertias.append(inertia)
             yield labels
 
-    rows, scores = sampled_silhouettes(X, labelings(), seed=seed, progress=part_of(progress, 0.8, 1))
+    rows, scores = sampled_silhouettes(
+        X, labelings(), size=affordable_rows(X), seed=seed, progress=part_of(progress, 0.8, 1)
+    )
     silhouettes = scores.mean(axis=1)
     best_k = tried[np.nan_to_num(silhouettes, nan=-np.inf).argmax()]
     return Sweep(
@@ -98,6 +101,7 @@ def _possible(X: Floats, ks: Iterable[int]) -> tuple[tuple[int, ...], int]:
 
 def _rows_to_fit(points: Points, most_clusters: int, seed: int) -> Points:
     size = max(FITTED_ROWS, FITTED_ROWS_PER_CLUSTER * most_clusters)
+    size = max(size * WIDE // max(points.n_columns, WIDE), size // 10)
     if points.n_rows <= 2 * size:
         return points
     sample = weighted_sample(points, size, np.random.default_rng(seed))
