@@ -180,11 +180,19 @@ def _are_ranks(some: Floats, is_number: Flags) -> Flags:
     if not 3 <= is_short.sum() <= MOST_VARIABLES:
         return is_rank
     columns = np.flatnonzero(is_short)
-    places = [np.unique(column, return_inverse=True)[1] for column in some[:, columns].T]  # despite a log
-    totals = np.cumulative_sum(np.column_stack(places), axis=1, include_initial=True)
+    # By their places, so that a log does not hide them.
+    places = np.column_stack([np.unique(column, return_inverse=True)[1] for column in some[:, columns].T])
+    totals, n_unusual = (
+        np.cumulative_sum(own, axis=1, include_initial=True)
+        for own in (places, places != np.median(places, axis=0))
+    )
     for first in range(len(columns) - 2):
-        sums = totals[:, first + 3 : first + MOST_RANKS + 1] - totals[:, [first]]
-        for width in 3 + np.flatnonzero((np.abs(sums - np.median(sums, axis=0)) < 1e-6).mean(axis=0) > 0.7):
+        sums, unusual = (
+            own[:, first + 3 : first + MOST_RANKS + 1] - own[:, [first]] for own in (totals, n_unusual)
+        )
+        # Rows with nothing but the usual values, such as the zeros of sparse counts, add up alike anyway.
+        is_alike = (sums == np.median(sums, axis=0)) & (unusual > 0)
+        for width in 3 + np.flatnonzero(is_alike.sum(axis=0) > 0.7 * np.count_nonzero(unusual, axis=0)):
             own = columns[first : first + width]
             is_rank[own] |= 2 < n_levels[own].max() <= width
     return is_rank

@@ -148,6 +148,8 @@ def wide_table(kind, n_rows, n_columns, n_groups):
     groups, shape = rng.integers(n_groups, size=n_rows), (n_rows, n_columns)
     if kind == "flags":
         values = rng.random(shape) < 0.3 * rng.random((n_groups, n_columns))[groups]
+    elif kind == "sparse counts":
+        values = rng.poisson(0.03 + 0.6 * (rng.random((n_groups, n_columns)) < 0.15)[groups])
     elif kind == "genotypes":
         values = rng.binomial(2, rng.uniform(0.3, 0.7, (n_groups, n_columns))[groups])
     elif kind == "flags on two traits":
@@ -158,7 +160,10 @@ def wide_table(kind, n_rows, n_columns, n_groups):
     return pl.DataFrame(values.astype(float), orient="row"), groups
 
 
-@pytest.mark.parametrize(("kind", "n_rows", "n_columns"), [("flags", 1500, 250), ("genotypes", 300, 700)])
+@pytest.mark.parametrize(
+    ("kind", "n_rows", "n_columns"),
+    [("flags", 1500, 250), ("genotypes", 300, 700), ("sparse counts", 2000, 120)],
+)
 def test_groups_that_show_only_slightly_in_each_of_many_columns_are_found(kind, n_rows, n_columns):
     table, groups = wide_table(kind, n_rows, n_columns, 4)
     analysis = analysis_of(table, Recipe())
