@@ -3,6 +3,7 @@
 That script tries k-means for k from 2 to 12, and leaves dates and money unread. Memory is the process's peak.
 """
 
+import string
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -31,6 +32,11 @@ def categories(n_rows: int, n_columns: int) -> pd.DataFrame:
     return pd.DataFrame(COLOURS[codes]).add_prefix("q")
 
 
+def unrelated_categories(n_rows: int, n_columns: int) -> pd.DataFrame:
+    letters = np.array(list(string.ascii_lowercase[:20]))
+    return pd.DataFrame(np.random.default_rng(1).choice(letters, (n_rows, n_columns))).add_prefix("q")
+
+
 def accounts(n_rows: int) -> pd.DataFrame:
     rng, groups = np.random.default_rng(1), np.arange(n_rows) % 3
     opened = pd.Timestamp("2022-01-01") + pd.to_timedelta(rng.integers(900, size=n_rows), "D")
@@ -53,6 +59,7 @@ TABLES = {
     "100,000 x 10, a workbook in and out.xlsx": lambda: numbers(100_000, 10),
     "25,000 x 200 categories.csv": lambda: categories(25_000, 200),
     "5,000 x 1,000 categories.csv": lambda: categories(5000, 1000),
+    "25,000 x 200 categories of 20 levels, no groups.csv": lambda: unrelated_categories(25_000, 200),
 }
 
 

@@ -10,6 +10,7 @@ from ..neighbors.linkage import DisjointSets
 from ..rules import NearestCenter
 
 NEIGHBOURS = 3
+LOPSIDED_SHARE = 0.85
 
 EVEN_SEPARATION = 3**0.5  # that of the two halves of a uniform bar
 MOST_CREDIT = 1.3
@@ -67,6 +68,9 @@ class Dips:
         self.are_faint = (self.scores >= FAINT_SCORE) & (self.separations >= EVEN_SEPARATION)
         # Five rows cannot make a deep dip, but chance never leaves this much room.
         self.are_remote = (self.separations >= 2 * EMPTY_SEPARATION) & (smaller >= 4)
+        # Nor do few rows dig a wide gap, unless they are a pocket in the tail of a large cluster.
+        is_even = smaller >= (1 - LOPSIDED_SHARE) * self.sizes[self.pairs].sum(axis=1)
+        dug[is_even & (self.separations >= EMPTY_SEPARATION)] = 0
         self.roomy = self.are_remote | (self.separations >= ROOMY_SEPARATION) & (self.depths > dug)
 
     @property

@@ -152,7 +152,8 @@ class Mixtures:
 
     def from_finest(self, progress: Progress) -> Iterator[Mixture]:
         """With a shared covariance, which is all that many dimensions can afford."""
-        for count in range(_n_pieces(len(self.points)), 1, -1):
+        self.joined(MOST_CLUSTERS)  # the first step, whose count is not known ahead
+        for count in range(max(self._joined, default=2), 1, -1):
             progress(0.0)
             if self.joined(count) or count <= FEW_CLUSTERS:
                 yield self.with_count(count, "tied")
@@ -177,10 +178,9 @@ class Mixtures:
         return mixtures
 
 
-def _n_pieces(n_rows: int) -> int:
-    return max(
-        min(max(n_rows // ROWS_PER_PIECE, SMALL_COUNT), n_rows // least_size(n_rows), MOST_CLUSTERS), 2
-    )
+def _n_pieces(n_rows: int, times: int) -> int:
+    wanted = times * max(n_rows // ROWS_PER_PIECE, SMALL_COUNT)
+    return max(min(wanted, n_rows // least_size(n_rows), MOST_CLUSTERS), 2)
 
 
 def _join(points: Floats, tree: "_Tree", least: int) -> Iterator[Mixture]:
@@ -188,13 +188,23 @@ def _join(points: Floats, tree: "_Tree", least: int) -> Iterator[Mixture]:
 
     In many dimensions, the best fit of a count seldom puts every border in a dip, and this does.
     """
-    labels = tree.cut(_n_pieces(len(points)))
-    while (labels := np.unique(labels, return_inverse=True)[1]).max():
-        fit = quick_mixture(points, init=labels, covariance="tied", max_iter=JOIN_STEPS)
-        labels = fit.labels
-        if fit.sizes.all():
-            yield (mixture := Mixture(points, "tied", fit, least))
+
+    def fitted(labels: Ints) -> Mixture:
+        start = np.unique(labels, return_inverse=True)[1]
+        fit = quick_mixture(points, init=start, covariance="tied", max_iter=JOIN_STEPS)
+        return Mixture(points, "tied", fit, least)
+
+    for count in sorted({_n_pieces(len(points), times) for times in (1, 2, 4)}):
+        mixture = fitted(tree.cut(count))
+        # Pieces that are nearly all groups already may each hold several.
+        if not mixture.fit.sizes.all() or np.count_nonzero(~mixture.parted_pairs) > count / 5:
+            break
+    while mixture.n_clusters > 1:
+        labels = mixture.fit.labels
+        if mixture.fit.sizes.all():
+            yield mixture
             labels = _joined(mixture)
+        mixture = fitted(labels)
 
 
 def _joined(mixture: Mixture) -> Ints:

@@ -11,7 +11,8 @@ import numpy as np
 from ..arrays import Flags, Floats, Ints, Progress, no_progress
 from ..neighbors import nearest_neighbors
 from ..neighbors.linkage import connected
-from .subspaces import LOPSIDED_SHARE, least_size
+from .dips import LOPSIDED_SHARE
+from .subspaces import least_size
 
 N_LINKS = 30
 SPACING_LINKS = 16

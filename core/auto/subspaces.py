@@ -12,12 +12,11 @@ from ..methods.latent import SEARCH_ROWS
 from ..projection import main_axes
 from ..rules import Projected, Rule
 from ..scaling import standardised
-from .dips import SURE_DEPTH, deepest_dips, histograms
+from .dips import LOPSIDED_SHARE, SURE_DEPTH, deepest_dips, histograms
 
 MOST_DIMENSIONS = 30
 FEW_DIMENSIONS = 4  # with more, a covariance for each cluster bends to skew rather than to groups
 FAIR_SHARE_OF_EVEN = 0.3
-LOPSIDED_SHARE = 0.85
 
 MOST_WAVES = 5
 MOST_TERMS = 400  # columns times waves

@@ -272,3 +272,18 @@ def test_a_tight_group_within_a_wide_one_is_found_in_many_unrelated_columns():
     result = auto_cluster(rng.normal(size=(1000, 20)) * (1 + classes[:, None]))
     assert result.reason == "overlapping"
     assert agreement(classes, result.labels) > 0.8
+
+
+@pytest.mark.parametrize(("n_groups", "size", "n_columns", "spread"), [(14, 40, 8, 4), (10, 25, 40, 1.5)])
+def test_many_small_clear_groups_in_many_columns_are_all_found(n_groups, size, n_columns, spread):
+    rng, groups = np.random.default_rng(7), np.arange(n_groups).repeat(size)
+    X = spread * rng.normal(size=(n_groups, n_columns))[groups] + rng.normal(size=(len(groups), n_columns))
+    result = auto_cluster(X)
+    assert (result.verdict, result.n_clusters) == ("distinct", n_groups)
+    assert adjusted_rand_score(groups, result.labels) > 0.98
+
+
+def test_a_long_tailed_cloud_of_related_columns_is_not_cut_into_core_and_tail():
+    rng = np.random.default_rng(0)
+    X = (rng.normal(size=(800, 12)) + rng.normal(size=(800, 1))) * rng.lognormal(0, 0.5, (800, 1))
+    assert auto_cluster(X).reason == "silhouette"
