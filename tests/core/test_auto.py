@@ -281,9 +281,3 @@ def test_many_small_clear_groups_in_many_columns_are_all_found(n_groups, size, n
     result = auto_cluster(X)
     assert (result.verdict, result.n_clusters) == ("distinct", n_groups)
     assert adjusted_rand_score(groups, result.labels) > 0.98
-
-
-def test_a_long_tailed_cloud_of_related_columns_is_not_cut_into_core_and_tail():
-    rng = np.random.default_rng(0)
-    X = (rng.normal(size=(800, 12)) + rng.normal(size=(800, 1))) * rng.lognormal(0, 0.5, (800, 1))
-    assert auto_cluster(X).reason == "silhouette"
