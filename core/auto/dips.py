@@ -71,7 +71,8 @@ class Dips:
         # Nor do few rows dig a wide gap, unless they are a pocket in the tail of a large cluster.
         is_even = smaller >= (1 - LOPSIDED_SHARE) * self.sizes[self.pairs].sum(axis=1)
         dug[is_even & (self.separations >= EMPTY_SEPARATION)] = 0
-        self.roomy = self.are_remote | (self.separations >= ROOMY_SEPARATION) & (self.depths > dug)
+        has_dip = self.depths - dug >= FAINT_SCORE
+        self.roomy = self.are_remote | (self.separations >= ROOMY_SEPARATION) & has_dip
 
     @property
     def are_empty(self) -> bool:
