@@ -10,7 +10,7 @@ from .distances import runs
 
 MOST_RATINGS = 11  # a column with more values than a scale from 0 to 10 is a measurement
 MOST_VARIABLES = 300  # more are pixels or genotypes, which add up to measurements
-LEVELS_AT_ONCE = 200
+LEVELS_AT_ONCE = 200  # so that a strip of the cross tables stays in the cache
 EXPLAINED = 0.95  # of a variable's entropy: another one that tells this much makes it a repeat
 
 
@@ -83,6 +83,7 @@ class Dependence:
         # Margins are those of the rows that have both variables.
         margins, self.n_rows = marks @ is_known, np.maximum(is_known.T @ is_known, 1)
         shares = margins / self.n_rows[owners]
+        # All cross tables lie side by side in marks @ marks.T, which is summed a strip at a time.
         sums = np.zeros((2, len(sizes), len(sizes)))
         for some in runs(len(sizes), LEVELS_AT_ONCE // sizes.max()):
             first = starts[some.start]  # the pairs with earlier variables are done
@@ -115,12 +116,12 @@ class Dependence:
     @cached_property
     def is_related(self) -> Flags:
         """Whether it depends on one other variable, or slightly on many, without being a repeat."""
-        counts = np.outer(~self.is_repeat, ~self.is_repeat) & ~np.eye(len(self.freedom), dtype=bool)
-        chi_squares, freedom = self.chi_squares * counts, self.freedom * counts
+        is_tested = np.outer(~self.is_repeat, ~self.is_repeat) & ~np.eye(len(self.freedom), dtype=bool)
+        chi_squares, freedom = self.chi_squares * is_tested, self.freedom * is_tested
         # Its sum over the others varies the more, the more those depend on one another (Satterthwaite).
-        own_freedom = np.sqrt(self.freedom.diagonal())
-        spread = 1 + (chi_squares / self.n_rows).sum() * own_freedom / np.maximum(freedom.sum(axis=1), 1)
-        pooled = _normal_scores(chi_squares.sum(axis=1) / spread, np.maximum(freedom.sum(axis=1), 1) / spread)
+        own_freedom, summed_freedom = np.sqrt(self.freedom.diagonal()), np.maximum(freedom.sum(axis=1), 1)
+        inflation = 1 + (chi_squares / self.n_rows).sum() * own_freedom / summed_freedom
+        pooled = _normal_scores(chi_squares.sum(axis=1) / inflation, summed_freedom / inflation)
         scores = np.maximum(_normal_scores(chi_squares, self.freedom).max(axis=1), pooled)
         related: Flags = scores > 2 * np.sqrt(np.log(len(freedom) + 1))
         return related

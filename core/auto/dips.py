@@ -10,7 +10,7 @@ from ..neighbors.linkage import DisjointSets
 from ..rules import NearestCenter
 
 NEIGHBOURS = 3
-LOPSIDED_SHARE = 0.85
+LOPSIDED_SHARE = 0.85  # of the rows, in one cluster
 
 EVEN_SEPARATION = 3**0.5  # that of the two halves of a uniform bar
 MOST_CREDIT = 1.3

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.stats import chi2_contingency
+from scipy.stats.contingency import crosstab
 from sklearn.metrics import adjusted_rand_score, mutual_info_score
 from sklearn.naive_bayes import BernoulliNB
 
@@ -44,3 +45,16 @@ def test_dependence_is_measured_as_the_libraries_do():
     )
     assert found.is_repeat.tolist() == [False, False, True, False]
     assert found.is_related.tolist() == [True, True, False, False]
+
+
+def test_the_dependence_of_many_variables_with_missing_cells_agrees_with_their_cross_tables():
+    rng = np.random.default_rng(0)
+    codes = rng.integers(rng.integers(2, 7, 90), size=(2000, 90))  # more levels than one strip holds
+    codes[:1000, 80] = codes[:1000, 3] % 2
+    codes[rng.random(codes.shape) < 0.1] = -1
+    found = Dependence(codes)
+    for first, second in [(3, 80), (80, 3), (0, 1), (89, 50), (32, 33)]:
+        a, b = codes[(codes[:, [first, second]] >= 0).all(axis=1)][:, [first, second]].T
+        expected = chi2_contingency(crosstab(a, b).count, correction=False).statistic
+        assert found.chi_squares[first, second] == pytest.approx(expected, rel=1e-3)
+        assert found.information[first, second] == pytest.approx(mutual_info_score(a, b), abs=1e-5)
