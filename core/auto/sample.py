@@ -85,7 +85,7 @@ class SearchSample:
         self.adds_up = len(self.variables) > MOST_VARIABLES and self.measured.mean() < 0.5
         if self.adds_up:
             self.measured = ~self.is_spare
-        self.ranked = _are_ranks(X[self.rows[:SEARCH_ROWS]], ~guidance.categorical)
+        self.ranked = _are_ranks(values[np.flatnonzero(kept)[:SEARCH_ROWS]], ~guidance.categorical)
         self.battery = self._battery()
         self.measured &= ~self.in_battery & ~self.ranked
 

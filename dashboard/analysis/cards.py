@@ -185,7 +185,7 @@ def _typical(analysis: Analysis, cluster: int, candidates: Ints) -> Ints:
     members = candidates[result.labels[candidates] == cluster]
     squares = (features.matrix[members] - result.centers[cluster]) ** 2
     distances = squares.sum(axis=1) if result.feature_weights is None else squares @ result.feature_weights
-    # An imputed value sits at the median, which would make its row look more typical than it is.
+    # An imputed value is an expected one, which would make its row look more typical than it is.
     doubtful = np.isin(members, features.object_of_row[features.imputed | features.clipped])
     nearest: Ints = members[np.lexsort((distances, doubtful))[:N_TYPICAL]]
     return nearest

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from clusterlab.core.arrays import Flags, Floats, Ints
+from clusterlab.core.imputation import Imputer
 from clusterlab.core.uncertain import UncertainObjects
 from clusterlab.dashboard.preprocessing.encoders import Encoder, as_numbers
 from clusterlab.dashboard.preprocessing.preparation import (
@@ -30,8 +31,6 @@ class Step:
 
 @dataclass(frozen=True)
 class FittedPreparation:
-    """Plain values only."""
-
     encoders: tuple[Encoder, ...]  # one for each feature, in the matrix's order
     roles: tuple[tuple[str, Role], ...]  # of every column
     missing_codes: tuple[tuple[str, tuple[float, ...]], ...] = ()  # of the columns that have any
@@ -41,6 +40,7 @@ class FittedPreparation:
     reading_variances: tuple[float, ...] = ()  # of a single replicate, per matrix column
     keep_hidden: bool = False
     shared_unit: bool = False
+    imputer: Imputer | None = None  # improves on the medians, if the first table lacked measurements
 
     @property
     def names(self) -> tuple[str, ...]:

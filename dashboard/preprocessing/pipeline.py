@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from clusterlab.core.checks import count_distinct_rows
+from clusterlab.core.imputation import fit_imputer
 from clusterlab.core.projection import reduce_attributes
 from clusterlab.dashboard.columns.hints import loose_name
 from clusterlab.dashboard.errors import UserError
@@ -14,7 +15,12 @@ from clusterlab.dashboard.limits import check_matrix_size
 from clusterlab.dashboard.preprocessing.distributions import Distribution, without_codes
 from clusterlab.dashboard.preprocessing.encoders import AngleEncoder, CategoryEncoder, Encoder, NumberEncoder
 from clusterlab.dashboard.preprocessing.features import Features, FittedPreparation, Step
-from clusterlab.dashboard.preprocessing.fitting import error_sources, fit_encoders, upper_column
+from clusterlab.dashboard.preprocessing.fitting import (
+    FEWEST_VALUES,
+    error_sources,
+    fit_encoders,
+    upper_column,
+)
 from clusterlab.dashboard.preprocessing.preparation import Assignment, Preparation
 from clusterlab.dashboard.preprocessing.replicates import grouping_in_use
 from clusterlab.dashboard.preprocessing.roles import AS_SUGGESTED, CHOSEN, study_columns
@@ -24,6 +30,7 @@ from clusterlab.dashboard.preprocessing.transform import (
     FlaggedCells,
     UsableRows,
     choose_rows,
+    number_columns,
     pooled_variances,
     transform,
 )
@@ -55,6 +62,7 @@ def prepare(table: Table, preparation: Preparation = AS_SUGGESTED) -> Features:
         reason = "Left out by attribute reduction."
         roles |= {name: replace(roles[name], role="describe", reason=reason) for name in reduced}
         features, tally = _fit_and_transform(table, roles, profiles, preparation)
+    features = _with_imputer(features, profiles)
     return replace(features, steps=fitting_steps(table, features, tally, preparation, reduced))
 
 
@@ -83,6 +91,8 @@ def apply_preparation(fitted: FittedPreparation, table: Table) -> Features:
     roles = dict.fromkeys(table.columns, Assignment("describe", "Not in the first table."))
     roles |= {name: Assignment(role, "As in the first table.") for name, role in local.roles}
     features, tally = transform(local, table, values, rows, roles)
+    if fitted.imputer and (missing := features.imputed_cells()) is not None:
+        fitted.imputer.fill(features.matrix, missing)
     return replace(
         features, names=fitted.names, fitted=fitted, steps=(*notes, *applying_steps(features, tally))
     )
@@ -124,6 +134,17 @@ def _fit_and_transform(
     return replace(
         features, fitted=replace(fitted, reading_variances=pooled_variances(features, rows))
     ), tally
+
+
+def _with_imputer(features: Features, profiles: Mapping[str, Distribution]) -> Features:
+    """Ratings keep the median, which is one of their answers. With errors, a missing value has no weight."""
+    fitted = features.fitted
+    if fitted.has_errors or (missing := features.imputed_cells()) is None:
+        return features
+    columns = [j for j, own in number_columns(fitted) if profiles[own.column].n_distinct >= FEWEST_VALUES]
+    if imputer := fit_imputer(features.matrix, missing, np.array(columns, np.intp)):
+        imputer.fill(features.matrix, missing)
+    return replace(features, fitted=replace(fitted, imputer=imputer))
 
 
 def _count_objects(rows: UsableRows) -> int:

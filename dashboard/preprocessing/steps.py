@@ -10,7 +10,7 @@ from clusterlab.dashboard.columns.types import type_of
 from clusterlab.dashboard.preprocessing.encoders import AngleEncoder, CategoryEncoder, NumberEncoder
 from clusterlab.dashboard.preprocessing.features import Features, Step
 from clusterlab.dashboard.preprocessing.preparation import ERROR_KINDS, NO_GROUPING, Preparation, Role
-from clusterlab.dashboard.preprocessing.transform import ANY_MISSING, HIDDEN_ROW, FlaggedCells
+from clusterlab.dashboard.preprocessing.transform import ANY_MISSING, HIDDEN_ROW, FlaggedCells, number_columns
 from clusterlab.dashboard.reading.table import Table
 from clusterlab.dashboard.wording import counted, in_full, joined, listed, quoted
 
@@ -127,6 +127,11 @@ def _missing_values(features: Features, preparation: Preparation) -> Iterator[St
                 yield Step(f"Left out {rows} with {reason}.", undo)
     if count := int(np.count_nonzero(features.imputed)):
         how = "the object's other rows or " * bool(features.fitted.grouping) + "the column's median"
+        if imputer := features.fitted.imputer:
+            predicted = {features.sources[j] for j in imputer.columns}
+            others = {own.column for _, own in number_columns(features.fitted)} - predicted
+            has_others = any(features.values[name].has_nulls() for name in others)
+            how = "what the row's other measurements predict" + f" or, in a rating, {how}" * has_others
         if any(
             isinstance(e, CategoryEncoder) and features.values[e.column].has_nulls()
             for e in features.fitted.encoders

@@ -183,7 +183,7 @@ def _note(flags: Flags, name: str, of_rows: Flags, counts: dict[str, int]) -> No
         counts[name] = count
 
 
-def _number_columns(fitted: FittedPreparation) -> list[tuple[int, NumberEncoder]]:
+def number_columns(fitted: FittedPreparation) -> list[tuple[int, NumberEncoder]]:
     """Each number encoder with its place in the matrix."""
     spread_out = [encoder for encoder in fitted.encoders for _ in encoder.names]
     return [(j, encoder) for j, encoder in enumerate(spread_out) if isinstance(encoder, NumberEncoder)]
@@ -193,7 +193,7 @@ def objects_with_errors(
     fitted: FittedPreparation, matrix: Floats, table: Table, values: Values, kept: Flags
 ) -> UncertainObjects:
     errors = np.zeros_like(matrix)
-    for j, encoder in _number_columns(fitted):
+    for j, encoder in number_columns(fitted):
         if source := encoder.errors:
             scaled = scaled_errors(encoder, source, values, table.columns[encoder.column].errors)
             errors[:, j] = np.where(np.isnan(scaled), source.typical, scaled)[kept]
@@ -210,7 +210,7 @@ def grouped_objects(
 ) -> UncertainObjects:
     """An object's value comes from the readings that it has; only one without any takes the fill."""
     fills = np.zeros(readings.shape[1])
-    for j, encoder in _number_columns(fitted):
+    for j, encoder in number_columns(fitted):
         readings[np.isnan(numbers_for(encoder, values))[rows.kept], j] = np.nan
         fills[j] = encoder.encode(np.array([np.nan]))[0][0]
     if fitted.grouping and fitted.grouping.group_as == "samples":
@@ -243,7 +243,7 @@ def pooled_variances(features: Features, rows: UsableRows) -> tuple[float, ...]:
     if objects is None or fitted.grouping is None or rows.owners is None:
         return ()
     present = np.ones((len(rows.owners), len(fitted.names)), dtype=bool)
-    for j, encoder in _number_columns(fitted):
+    for j, encoder in number_columns(fitted):
         present[:, j] = ~np.isnan(numbers_for(encoder, features.values))[rows.kept]
     counts = _count_readings(present, rows.owners)
     freedom = np.maximum(counts - 1, 0)

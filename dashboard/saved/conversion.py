@@ -9,6 +9,7 @@ import polars as pl
 
 from clusterlab.core import AutoClustering, Clustering
 from clusterlab.core.auto import Level, UncertainAutoClustering
+from clusterlab.core.imputation import MOST_FACTORS, Imputer
 from clusterlab.core.methods.error_mixture.em import ErrorMixture
 from clusterlab.core.methods.fuzzy.iteration import FuzzyRule
 from clusterlab.core.methods.fuzzy.ufcm import ExpectedFuzzyRule
@@ -42,6 +43,7 @@ from clusterlab.dashboard.preprocessing.encoders import (
 from clusterlab.dashboard.preprocessing.features import FittedPreparation, Step
 from clusterlab.dashboard.preprocessing.pipeline import apply_preparation
 from clusterlab.dashboard.preprocessing.preparation import Assignment, Grouping, Preparation
+from clusterlab.dashboard.preprocessing.transform import LARGEST
 from clusterlab.dashboard.reading.reshaped import Reshape, Reshaped
 from clusterlab.dashboard.reading.table import Column, Form, ReadOptions, SetAside, Table
 from clusterlab.dashboard.saved import schema
@@ -67,7 +69,7 @@ CLASSES = {
         ),
         *(Model, Reach, FittedPreparation, NumberEncoder, CategoryEncoder, Fences, ErrorSource, Grouping),
         *(NearestCenter, FuzzyRule, ExpectedFuzzyRule, Gaussians, ErrorMixture, NearestRow),
-        *(LatentClasses, AngleEncoder, Projected, Clipped, Warped),
+        *(LatentClasses, AngleEncoder, Imputer, Projected, Clipped, Warped),
         *(Verdict, Card, Fact, RuleOfThumb, NumberProfile, CategoryProfile, Bubbles),
     )
 }
@@ -230,6 +232,11 @@ def _model_fits(model: Model, k: int) -> Iterator[bool]:
     for encoder in fitted.encoders:
         yield not isinstance(encoder, CategoryEncoder) or len(encoder.shares) - len(encoder.levels) in (0, 1)
         yield not isinstance(encoder, AngleEncoder) or len(encoder.center) == len(encoder.names)
+    if imputer := fitted.imputer:
+        n_columns, n_factors = imputer.loadings.shape
+        yield imputer.columns.shape == imputer.means.shape == imputer.units.shape == (n_columns,)
+        yield 0 < n_factors <= MOST_FACTORS and 0 <= imputer.columns.min() <= imputer.columns.max() < width
+        yield all((np.abs(own) < LARGEST).all() for own in vars(imputer).values()) and 0 not in imputer.units
     # A rule that widened its rows could take far more memory than its file does.
     yield all(max(array.shape[1:], default=0) <= max(width, k) for array in _arrays(model.rule))
     yield not any(np.isnan(array).any() for array in _arrays(model.rule))

@@ -219,6 +219,13 @@ class SavedGrouping(Part):
     n_objects: int
 
 
+class SavedImputer(Part):
+    columns: Ints
+    means: Floats
+    units: Floats
+    loadings: Floats
+
+
 class SavedFittedPreparation(Part):
     encoders: tuple[
         Annotated[SavedNumberEncoder | SavedCategoryEncoder | SavedAngleEncoder, Field(discriminator="kind")],
@@ -232,6 +239,7 @@ class SavedFittedPreparation(Part):
     reading_variances: tuple[float, ...]
     keep_hidden: bool = False
     shared_unit: bool = False
+    imputer: SavedImputer | None = None
 
 
 class SavedNearestCenter(Part):

@@ -2,12 +2,12 @@ from datetime import datetime
 
 import numpy as np
 import pytest
-from pydantic import TypeAdapter
 
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.preprocessing.features import FittedPreparation
 from clusterlab.dashboard.preprocessing.pipeline import apply_preparation, prepare
 from clusterlab.dashboard.preprocessing.preparation import Preparation
+from clusterlab.dashboard.saved.conversion import live
+from clusterlab.dashboard.saved.schema import SavedFittedPreparation
 from tests.preprocessing.building import table_of
 
 N = 300
@@ -38,9 +38,8 @@ def test_any_part_of_the_first_table_gives_its_own_rows(rows):
 
 
 def test_the_fit_survives_json_and_holds_no_identifier():
-    adapter = TypeAdapter(FittedPreparation)
-    saved = adapter.dump_json(FIRST.fitted)
-    assert adapter.validate_json(saved) == FIRST.fitted
+    saved = SavedFittedPreparation.model_validate(FIRST.fitted).model_dump_json().encode()
+    assert live(SavedFittedPreparation.model_validate_json(saved)) == FIRST.fitted
     assert b"person" not in saved
     assert len(saved) < 2000
 

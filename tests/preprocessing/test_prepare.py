@@ -149,7 +149,7 @@ def test_missing_values_are_imputed_or_their_rows_left_out():
         a=a, b=with_cells(Y, [1, 2], np.nan), c=with_cells(Z, [1, 2], np.nan), d=with_cells(X + Y, 2, np.nan)
     )
     features = prepared(table, scale="none")
-    assert features.matrix[0, 0] == np.nanmedian(a)
+    assert features.matrix[0, 0] == pytest.approx(X[0], abs=X.std() / 5)  # d - b tells it
     assert features.left_out[:4].to_list() == [
         None,
         "missing values in nearly all features",

@@ -107,7 +107,7 @@ def choice(label: str, preparation: Preparation, name: str, choices: Mapping[str
 def preparation_controls(preparation: Preparation) -> None:
     scaling = "Scaling makes units comparable. None leaves values as they are: no log, and nothing clipped."
     choice("Scaling", preparation, "scale", SCALES, scaling)
-    treatments = {"fill": "Impute the median", "drop": "Leave the row out"}
+    treatments = {"fill": "Impute them", "drop": "Leave their rows out"}
     choice(
         "Missing values",
         preparation,
