@@ -11,6 +11,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, cluster_sizes, sample_rows
 from ..checks import TooFewRowsError
+from ..metrics.external import contingency
 from ..rules import Rule
 from ..stability import BOOTSTRAP_SHARE, STABLE, UNRELIABLE, best_overlaps
 from .subspaces import Subspace
@@ -132,3 +133,9 @@ class Choice:
             ):
                 break
         return means
+
+
+def nesting(first: Choice, second: Choice) -> float:
+    """The share of rows whose finer cluster lies mostly in their coarser one."""
+    fine, coarse = (first, second) if first.n_clusters > second.n_clusters else (second, first)
+    return float(contingency(fine.labels, coarse.labels).max(axis=1).sum() / len(fine.labels))

@@ -8,9 +8,8 @@ import numpy as np
 
 from ..arrays import Progress, no_progress
 from ..checks import count_distinct_rows
-from ..metrics.external import contingency
 from ..stability import UNRELIABLE
-from .choice import Choice, Family, Verdict, verdict_from
+from .choice import Choice, Family, Verdict, nesting, verdict_from
 from .search import SAME_AGREEMENT, Search
 from .segments import MOST_CLUSTERS
 from .subspaces import least_size
@@ -58,7 +57,7 @@ class Ladder:
             choice = default.method.choice(n_clusters)
             if self.family == "any" and choice.method.family != "kmeans" and not self._is_distinct(choice):
                 cut = self.search.segments.choice(n_clusters)
-                is_nested = _nesting(cut, default) >= min(SAME_AGREEMENT, _nesting(choice, default))
+                is_nested = nesting(cut, default) >= min(SAME_AGREEMENT, nesting(choice, default))
                 if not choice.is_filled or (is_nested and cut.stability.mean() > choice.stability.mean()):
                     choice = cut
             self._choices[n_clusters] = choice
@@ -121,12 +120,6 @@ class Ladder:
             counts -= {3, 5, 7}
         most = count_distinct_rows(values, enough=min(max(counts) + 1, len(values) // 3 + 1)) - 1
         return sorted(count for count in counts if 2 <= count <= most and count != own)
-
-
-def _nesting(first: Choice, second: Choice) -> float:
-    """The share of rows whose finer cluster lies mostly in their coarser one."""
-    fine, coarse = (first, second) if first.n_clusters > second.n_clusters else (second, first)
-    return float(contingency(fine.labels, coarse.labels).max(axis=1).sum() / len(fine.labels))
 
 
 def _falls_apart(choice: Choice) -> bool:

@@ -20,7 +20,7 @@ from ..metrics.external import adjusted_rand
 from ..neighbors.nearest_row import NearestRow
 from ..rules import Rule
 from ..stability import STABLE
-from .choice import Choice, Method, Reason, Rules, verdict_from
+from .choice import Choice, Method, Reason, Rules, nesting, verdict_from
 from .mixtures import (
     CLEAR_GAIN,
     MOST_ROWS,
@@ -94,10 +94,13 @@ class Search:
 
     def best(self, family: str) -> Choice:
         """The finest groups that are well separated, suit what the caller asked for, and mostly come back."""
-        in_dips = (self._in_dips(survey, family) for survey in self._searched(family))
-        for groups in (*in_dips, self._as_classes(family)):
-            if choice := _steadiest(own for own in groups if self.is_parted(own) and self._obeys(own)):
-                return choice
+        for survey in self._searched(family):
+            if choice := self._first_fit(self._in_dips(survey, family)):
+                # Categories may tell apart groups whose measurements differ, but run into each other.
+                classes = self._as_classes(family, least=choice.n_clusters)
+                return self._first_fit(own for own in classes if _refines(own, choice)) or choice
+        if choice := self._first_fit(self._as_classes(family)):
+            return choice
         may_overlap = family != "shapes" and not self.sample.battery and not self.sample.adds_up
         for survey in self._searched(family)[-1:] if may_overlap else ():
             mixture = best_overlapping(survey.fitted, survey.mixtures)
@@ -107,6 +110,9 @@ class Search:
                     return choice
         segments = best_segments(self.segments, self.progress)
         return segments if family in ("any", "kmeans") else self.method_of(family).choice(segments.n_clusters)
+
+    def _first_fit(self, choices: Iterable[Choice]) -> Choice | None:
+        return _steadiest(own for own in choices if self.is_parted(own) and self._obeys(own))
 
     def _is_core_and_tail(self, mixture: Mixture, survey: Separation) -> bool:
         """Among many related columns, a tight group and a wide one are only one long-tailed cloud."""
@@ -141,9 +147,9 @@ class Search:
         if family != "mixture" and survey.n_shapes > 1:
             yield self._shapes(survey).choice(survey.n_shapes, "winding_gaps")
 
-    def _as_classes(self, family: str) -> Iterator[Choice]:
+    def _as_classes(self, family: str, least: int = 1) -> Iterator[Choice]:
         if family in ("any", "classes") and self.sample.suits_classes:
-            for count in range(self.evidence.traits.fitter.by_bic(self.seed, self.progress), 1, -1):
+            for count in range(self.evidence.traits.fitter.by_bic(self.seed, self.progress), least, -1):
                 self.progress(0.0)
                 yield self.classes.choice(count, "sharp_classes")
 
@@ -194,6 +200,13 @@ def _steadiest(parted: Iterable[Choice]) -> Choice | None:
         partly, unsteady = partly or (choice if verdict == "slices" else None), unsteady or choice
     is_plain = unsteady and unsteady.method.view.points.shape[1] <= FEW_DIMENSIONS  # the eye would agree
     return partly or (unsteady if is_plain else None)
+
+
+def _refines(finer: Choice, coarser: Choice) -> bool:
+    """Whether it divides those clusters, along the measurements that they were found in."""
+    points = coarser.method.view.points
+    within = [np.square(points).sum() - _explained(points, own.labels) for own in (finer, coarser)]
+    return nesting(finer, coarser) >= SAME_AGREEMENT and within[0] < KEPT_FIT * within[1]
 
 
 def _explained(centred: Floats, labels: Ints) -> float:

@@ -179,3 +179,27 @@ def test_many_flags_that_follow_traits_are_all_used_but_not_distinct():
 
 def test_the_first_rows_of_wide_noise_are_no_segment():
     assert analysis_of(wide_table("numbers", 60, 2000, 1)[0], Recipe()).verdict.kind == "none"
+
+
+def test_rows_that_lack_measurements_stay_in_their_groups_and_score_alike_once_saved(tmp_path):
+    rng = np.random.default_rng(5)
+    groups = rng.integers(3, size=600)
+    values = rng.normal(size=(600, 6)) + 5 * groups[:, None]
+    table = pd.DataFrame(values, columns=list("abcdef")).mask(rng.random(values.shape) < 0.3)
+    table = table[is_usable := table.notna().sum(axis=1) > 1]
+    result = clusterlab.cluster(table)
+    assert agreement(groups[is_usable], result) > 0.97
+    result.save(tmp_path / "a.clusterlab", with_data=True)
+    assert list(clusterlab.load(tmp_path / "a.clusterlab").predict(table[:50])) == list(result.labels[:50])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_categories_part_two_groups_that_the_measurements_leave_as_one(seed):
+    rng = np.random.default_rng(seed)
+    groups = rng.integers(3, size=600)
+    table = pd.DataFrame(rng.normal(size=(600, 3)) + np.array([0, 4, 5])[groups, None], columns=list("abc"))
+    for name in "defghi":
+        table[name] = np.array(list("wxyz"))[
+            np.where(rng.random(600) < 0.7, groups, rng.integers(4, size=600))
+        ]
+    assert agreement(groups, clusterlab.cluster(table)) > 0.9
