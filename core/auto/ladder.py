@@ -1,7 +1,7 @@
 """The levels of the answer, from coarse to fine, each with its verdict and its stability."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -49,19 +49,27 @@ class Ladder:
         return verdict_from(choice.stability, is_parted=is_parted)
 
     def with_count(self, n_clusters: int) -> Choice:
+        if n_clusters == self.default.n_clusters:
+            return self.default
+        if n_clusters not in self._choices:
+            self._choices[n_clusters] = self._best_with(n_clusters)
+        return self._choices[n_clusters]
+
+    def _best_with(self, n_clusters: int) -> Choice:
         """By the default's method, or by k-means if that gives steadier parts of the default's clusters."""
         default = self.default
-        if n_clusters == default.n_clusters:
-            return default
-        if n_clusters not in self._choices:
-            choice = default.method.choice(n_clusters)
-            if self.family == "any" and choice.method.family != "kmeans" and not self._is_distinct(choice):
-                cut = self.search.segments.choice(n_clusters)
-                is_nested = nesting(cut, default) >= min(SAME_AGREEMENT, nesting(choice, default))
-                if not choice.is_filled or (is_nested and cut.stability.mean() > choice.stability.mean()):
-                    choice = cut
-            self._choices[n_clusters] = choice
-        return self._choices[n_clusters]
+        if self.family != "any" or default.method.family == "kmeans":
+            return default.method.choice(n_clusters)
+        cut = cache(partial(self.search.segments.choice, n_clusters))
+        # A mixture gets from many clusters to few by one fit for each merge, and so would every refit.
+        if default.n_clusters - n_clusters > MOST_CLUSTERS and nesting(cut(), default) >= SAME_AGREEMENT:
+            return cut()
+        choice = default.method.choice(n_clusters)
+        if self._is_distinct(choice):
+            return choice
+        is_nested = nesting(cut(), default) >= min(SAME_AGREEMENT, nesting(choice, default))
+        is_better = is_nested and cut().stability.mean() > choice.stability.mean()
+        return cut() if is_better or not choice.is_filled else choice
 
     def _is_distinct(self, choice: Choice) -> bool:
         return choice.is_filled and self.verdict(choice) == "distinct"

@@ -20,10 +20,10 @@ from clusterlab.dashboard.wording import rounded
 
 FEWEST_RUNS, MOST_RUNS = 2, 6
 MOST_FULL_COLUMNS = 100  # a full covariance grows with their square
-# Between so many rows and columns, methods that look for each row's neighbours take minutes.
-MOST_NEIGHBOUR_CELLS = 2_000_000
+# Past this, methods that look for each row's neighbours take minutes, and so do the others' last iterations.
+MOST_WIDE_CELLS, FEW_ITERATIONS = 2_000_000, 20
 OF_NEIGHBOURS = {"hdbscan", "hierarchical", "genie", "dbscan"}
-RIVALS = ("kmeans", "mixture", "hdbscan", "hierarchical", "fuzzy", "genie", "dbscan")
+RIVALS = ("kmeans", "mixture", "hdbscan", "hierarchical", "fuzzy", "genie", "dbscan", "classes")
 RIVALS_WITH_ERRORS = ("kmeans", "iufcm", "mixture", "ufcm", "hdbscan", "hierarchical", "genie")
 
 
@@ -36,15 +36,20 @@ def rivals(
     if isinstance(current, Analysis):
         k = min(max(len(current.sizes), 2), 50)
         used.add(getattr(current.clustering, "family", ""))  # what the automatic answer chose
-    keys = ("guided",) * (len(answer.marked) > 1) + (
-        RIVALS if features.objects is None else RIVALS_WITH_ERRORS
-    )
-    recipes = [with_method(answer, key, k) for key in keys if key not in used]
-    if len(features.names) <= MOST_FULL_COLUMNS:
-        return recipes
-    if features.matrix.size > MOST_NEIGHBOUR_CELLS:
-        recipes.sort(key=lambda recipe: recipe.method in OF_NEIGHBOURS)
-    return [r.with_parameters(covariance="diagonal") if r.method == "mixture" else r for r in recipes]
+    offered = RIVALS if features.objects is None else RIVALS_WITH_ERRORS
+    keys = [key for key in ("guided",) * (len(answer.marked) > 1) + offered if key not in used]
+    is_wide = len(features.names) > MOST_FULL_COLUMNS
+    is_large = is_wide and features.matrix.size > MOST_WIDE_CELLS
+    if features.categorical.mean() > 0.5:
+        keys.sort(key=lambda key: key not in ("guided", "kmeans", "classes"))
+    keys.sort(key=lambda key: is_large and key in OF_NEIGHBOURS)
+    return [
+        with_method(answer, key, k).with_parameters(
+            covariance="diagonal" if is_wide and key == "mixture" else None,
+            max_iter=FEW_ITERATIONS if is_large and "max_iter" in find_method(key).options else None,
+        )
+        for key in keys
+    ]
 
 
 def title_of(recipe: Recipe) -> str:

@@ -15,9 +15,11 @@ from clusterlab.dashboard.analysis.comparison import rivals, sweep_option, value
 from clusterlab.dashboard.analysis.methods import METHODS
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.samples import SAMPLES, as_table
+from clusterlab.dashboard.analysis.workspace import Workspace
 from clusterlab.dashboard.preprocessing.preparation import Preparation
 from clusterlab.dashboard.report.panels import PANELS
 from clusterlab.dashboard.ui.work import Session
+from harness.tables import with_groups
 from tests.saved.building import analysed, by_kmeans, by_method, command, people
 
 WITH_ERRORS = [key for key, method in METHODS.items() if method.uses_errors]
@@ -129,6 +131,14 @@ def test_the_default_rivals_repeat_neither_the_answer_nor_each_other(sample):
     used = [getattr(answer.clustering, "family", answer.method.key)]
     used += [recipe.method for recipe in rivals(answer.workspace, answer.recipe, [])]
     assert len(set(used)) == len(used) >= 6
+
+
+def test_a_large_table_of_categories_gets_rivals_that_suit_it_and_end_soon():
+    table = with_groups("categories", 12_000, 90, 3, seed=0)[0]
+    workspace, answer = Workspace(table.to_csv(index=False).encode(), "t.csv"), Recipe(method="kmeans")
+    first = rivals(workspace, answer.with_parameters(n_clusters=3), [])[:3]
+    assert [own.method for own in first] == ["classes", "mixture", "fuzzy"]
+    assert all(own.parameters["max_iter"] <= 20 for own in first)
 
 
 EDITS = [
