@@ -3,7 +3,12 @@
 import ctypes
 import os
 import platform
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
 IS_GLIBC = platform.libc_ver()[0] == "glibc"
 M_ARENA_MAX = -8
 
@@ -12,6 +17,12 @@ def limit_threads() -> None:
     """Call it before NumPy is imported."""
     # The kernel's products gain little from threads, which then spin while other work needs the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def in_parallel(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    """For work that polars does on one core, and without the interpreter."""
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(work, items))
 
 
 def configure() -> None:

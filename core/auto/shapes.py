@@ -58,8 +58,14 @@ class Graph:
         self.spacings = np.sqrt(np.square(distances[:, :SPACING_LINKS]).mean(axis=1))
         # Four times the rows lie within four times the distance along a line, and within twice in a plane.
         self.growths = np.log(distances[:, -1] / distances[:, N_LINKS // 4]) / np.log(4)
-        self.starts = np.arange(len(points)).repeat(N_LINKS)
-        self.ends, self.lengths = self.neighbours.ravel(), distances.ravel()
+        starts, ends, self.lengths = (
+            np.arange(len(points)).repeat(N_LINKS),
+            self.neighbours.ravel(),
+            distances.ravel(),
+        )
+        self.local = np.sqrt(self.spacings[starts] * self.spacings[ends])
+        # Each link's border, and a row on either side of each border. At first every link is one.
+        self.border, self.sides = np.arange(len(starts)), np.array([starts, ends])
 
     def patches(self) -> Ints:
         """Each row is tied to the first of its two nearest rows that lies in a denser place."""
@@ -70,24 +76,22 @@ class Graph:
 
     def borders(self, groups: Ints) -> Borders:
         """Links inside a group are dropped for good, so groups may only grow from call to call."""
-        crossing = groups[self.starts] != groups[self.ends]
-        self.starts, self.ends, self.lengths = (
-            self.starts[crossing],
-            self.ends[crossing],
-            self.lengths[crossing],
-        )
-        sizes = np.bincount(groups)
-        first, second = groups[self.starts], groups[self.ends]
-        keys = np.minimum(first, second) * len(sizes) + np.maximum(first, second)
-        keys, border = np.unique(keys, return_inverse=True)
-        pairs = np.array(np.divmod(keys, len(sizes)))
+        sizes, (first, second) = np.bincount(groups), groups[self.sides]
+        (crossing,) = np.nonzero(first != second)
+        keys = (np.minimum(first, second) * len(sizes) + np.maximum(first, second))[crossing]
+        renumbered = np.full(len(first), -1)
+        keys, renumbered[crossing] = np.unique(keys, return_inverse=True)
+        pairs, members = np.array(np.divmod(keys, len(sizes))), np.empty(len(sizes), np.intp)
+        members[groups] = np.arange(len(groups))
+        (kept,) = np.nonzero((border := renumbered[self.border]) >= 0)
+        self.border = border = border[kept]
+        self.sides, self.lengths, self.local = members[pairs], self.lengths[kept], self.local[kept]
         small, large = np.where(sizes[pairs[0]] > sizes[pairs[1]], pairs[::-1], pairs)
 
         # A group's spacing is that of its dense parts, so that the outliers it has taken in do not loosen it.
         spacings = ((np.bincount(groups, self.spacings**-2) / sizes) ** -0.5)[pairs]
-        local = np.sqrt(self.spacings[self.starts] * self.spacings[self.ends])
-        loose = self.lengths / np.minimum(local, spacings.max(axis=0)[border])
-        tight = self.lengths / np.minimum(local, spacings.min(axis=0)[border])
+        loose = self.lengths / np.minimum(self.local, spacings.max(axis=0)[border])
+        tight = self.lengths / np.minimum(self.local, spacings.min(axis=0)[border])
         pulls = np.bincount(border, 1 / (1 + (tight / SHORT_LINK) ** 10)) / np.sqrt(sizes[small])
 
         dimensions = 1 / np.clip((np.bincount(groups, self.growths) / sizes)[pairs].min(axis=0), 0.5, 1)
@@ -103,7 +107,7 @@ def _is_sparse(border: Ints, strengths: Floats, dimensions: Floats) -> Flags:
     links = np.bincount(border)
     seams = np.maximum(links - RING_LINKS / dimensions**2, 0)
     weak = np.bincount(border, strengths) < CHANCE_STRENGTH * dimensions**4 + SEAM_STRENGTH * seams
-    cracked = np.bincount(border, strengths**4) < CRACK_STRENGTH * (links - RING_LINKS)
+    cracked = np.bincount(border, np.square(strengths**2)) < CRACK_STRENGTH * (links - RING_LINKS)
     sparse: Flags = weak | cracked
     return sparse
 

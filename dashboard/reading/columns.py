@@ -5,11 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
+from operator import call
 from typing import NamedTuple
 
 import polars as pl
 
+from clusterlab.dashboard.process import in_parallel
 from clusterlab.dashboard.reading.blocks import Block, is_ascii, stacked
 from clusterlab.dashboard.reading.kinds import (
     MOST_CATEGORIES,
@@ -71,8 +74,10 @@ class Census:
             for index in list(text)
             if len(self.distinct[index]) > 2 * MOST_CATEGORIES and text[index].head(1000).n_unique() > 900
         }
-        for columns in filter(None, (text, varied)):
-            for index, *shape, n in count_shapes(columns, repeat=columns is text).iter_rows():
+        for shapes in in_parallel(
+            lambda own: count_shapes(own, repeat=own is text), filter(None, (text, varied))
+        ):
+            for index, *shape, n in shapes.iter_rows():
                 self.tallies[index][Shape(*shape)] += n
                 self.tallies[index][WORD] -= n
 
@@ -186,19 +191,28 @@ class Piece(NamedTuple):
 
 
 def convert(block: Block, plans: Sequence[ColumnPlan]) -> list[Piece]:
-    pieces: dict[int, Piece] = {}
-    for decimal in MARKS:
-        chosen = {
-            i: plan for i, plan in enumerate(plans) if plan.kind == "number" and plan.decimal == decimal
-        }
-        pieces |= _numbers(block, chosen, decimal)
-    others = [index for index in range(len(plans)) if index not in pieces]
+    jobs = [
+        partial(
+            _numbers,
+            block,
+            {i: own for i, own in enumerate(plans) if own.kind == "number" and own.decimal == mark},
+            mark,
+        )
+        for mark in MARKS
+    ]
+    parts = in_parallel(call, [*jobs, partial(_others, block, plans)])
+    pieces = {index: piece for part in parts for index, piece in part.items()}
+    return [pieces[index] for index in range(len(plans))]
+
+
+def _others(block: Block, plans: Sequence[ColumnPlan]) -> dict[int, Piece]:
+    others = [index for index, plan in enumerate(plans) if plan.kind != "number"]
     text = dict(enumerate(block.typed())) if any(index in block.numbers for index in others) else block.text
-    pieces |= {i: _dates(text[i].str.strip_chars(), plans[i]) for i in others if plans[i].kind == "date"}
+    pieces = {i: _dates(text[i].str.strip_chars(), plans[i]) for i in others if plans[i].kind == "date"}
     pieces |= {i: Piece(text[i].clear(block.height)) for i in others if plans[i].kind == "empty"}
     for plan in {plans[index] for index in others if index not in pieces}:
         pieces |= _words({index: text[index] for index in others if plans[index] == plan}, plan)
-    return [pieces[index] for index in range(len(plans))]
+    return pieces
 
 
 def _numbers(block: Block, plans: dict[int, ColumnPlan], decimal: Mark) -> dict[int, Piece]:

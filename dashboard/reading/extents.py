@@ -6,7 +6,6 @@ import re
 import string
 import zipfile
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -18,6 +17,7 @@ import polars as pl
 import xlrd
 
 from clusterlab.dashboard.limits import check_time, check_unpacked
+from clusterlab.dashboard.process import in_parallel
 
 _CELL = r"<(?:\w+:)?c(?:\s[^>]*[^/>])?>"  # one that is not empty
 _ADDRESS = r"""\sr=["'][A-Za-z]+\d+"""
@@ -125,11 +125,11 @@ def _measure_sheet(
     archive: zipfile.ZipFile, path: str, styles: dict[str, str], lengths: np.ndarray
 ) -> Extent:
     extent, measure = Extent(), partial(_measure_piece, styles=styles, lengths=lengths)
-    with archive.open(path) as file, ThreadPoolExecutor(2) as pool:
+    with archive.open(path) as file:
         pieces = _pieces(file)
         while some := list(islice(pieces, 4)):
             check_time()
-            extent = sum(pool.map(measure, some), extent)
+            extent = sum(in_parallel(measure, some), extent)
     return extent
 
 

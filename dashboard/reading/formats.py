@@ -16,8 +16,6 @@ from clusterlab.dashboard.reading.blocks import SAVE_AS_TABLE, START_BYTES, File
 from clusterlab.dashboard.reading.delimited import open_text
 from clusterlab.dashboard.reading.receipt import Receipt
 from clusterlab.dashboard.reading.table import ReadOptions
-from clusterlab.dashboard.reading.typed import open_parquet
-from clusterlab.dashboard.reading.workbook import open_workbook
 
 OTHER_ARCHIVES = {
     "content.xml": "an OpenDocument file. Save the table as xlsx or CSV.",
@@ -36,6 +34,18 @@ class Format:
     remedy: str = SAVE_AS_TABLE
 
 
+def _open_parquet(file: File, options: ReadOptions, receipt: Receipt) -> Source:
+    from clusterlab.dashboard.reading.parquet import open_parquet  # a CSV should not wait for its libraries
+
+    return open_parquet(file, options, receipt)
+
+
+def _open_workbook(file: File, options: ReadOptions, receipt: Receipt, *, zipped: bool) -> Source:
+    from clusterlab.dashboard.reading.workbook import open_workbook
+
+    return open_workbook(file, options, receipt, zipped=zipped)
+
+
 FORMATS = (
     Format("a PDF", rb"%PDF-"),
     Format("an image", rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\x00\x00"),
@@ -52,8 +62,8 @@ FORMATS = (
     Format(
         "gz", rb"\x1f\x8b", lambda file, *more: _open_packed(gzip.GzipFile(fileobj=file.open()), file, *more)
     ),
-    Format("Parquet", rb"PAR1\x15", open_parquet),
-    Format("Excel", rb"\xd0\xcf\x11\xe0", partial(open_workbook, zipped=False)),
+    Format("Parquet", rb"PAR1\x15", _open_parquet),
+    Format("Excel", rb"\xd0\xcf\x11\xe0", partial(_open_workbook, zipped=False)),
     Format("CSV, TSV, text", rb"", open_text),  # whatever no other format claims
 )
 READABLE = ", ".join(dict.fromkeys(entry.name for entry in reversed(FORMATS) if entry.open))
@@ -78,7 +88,7 @@ def _open_zip(file: File, options: ReadOptions, receipt: Receipt) -> Source:
     with _refusing_damage(), zipfile.ZipFile(file.open()) as archive:
         names = [name for name in archive.namelist() if not re.search(BESIDE_A_TABLE, name)]
         if "xl/workbook.xml" in names:
-            return open_workbook(file, options, receipt, zipped=True)
+            return _open_workbook(file, options, receipt, zipped=True)
         if what := next((OTHER_ARCHIVES[name] for name in names if name in OTHER_ARCHIVES), None):
             raise UserError(f"This file is {what}")
         if len(names) != 1:

@@ -10,8 +10,6 @@ from functools import cached_property, partial
 from itertools import chain
 from typing import BinaryIO, Literal
 
-import chardet
-
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.limits import check_shape
 from clusterlab.dashboard.reading.table import ReadOptions
@@ -56,6 +54,8 @@ def find_encoding(file: BinaryIO, options: ReadOptions) -> str:
     cells = _foreign_cells(file)
     if not cells:
         return "utf-8"
+    import chardet  # few files need it, and it is slow to load
+
     among: tuple[str, ...] | None = _FIRST_EDITION if options.edition < 2 else None
     among = ("cp1252",) if any(map(_POUNDS.search, cells)) else among
     found = chardet.detect(

@@ -1,78 +1,29 @@
-"""Parquet files and DataFrames, whose columns come with names and types."""
+"""DataFrames, and other tables whose columns come with names and types."""
 
 import io
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.limits import check_shape, check_unpacked
-from clusterlab.dashboard.reading.blocks import Block, File, Opener, Source, by_position
+from clusterlab.dashboard.limits import check_shape
+from clusterlab.dashboard.reading.blocks import Block, Source, by_position
 from clusterlab.dashboard.reading.layout import Layout
 from clusterlab.dashboard.reading.names import clean_name, unique_names
 from clusterlab.dashboard.reading.receipt import Receipt
 from clusterlab.dashboard.reading.table import ReadOptions
 
-BLOCK_CELLS = 1_000_000
-
-
-@contextmanager
-def _refusing_damage() -> Iterator[None]:
-    try:
-        yield
-    except (
-        pa.ArrowException,
-        pl.exceptions.PolarsError,
-        pl.exceptions.PanicException,
-        OSError,
-        ValueError,
-    ):
-        raise UserError("This Parquet file is damaged or cut short. Save or download it again.") from None
-
-
-def check_parquet_size(data: bytes) -> int:
-    """Refuse a file that is past a limit once unpacked. Gives about how many bytes it then takes."""
-    with _refusing_damage():
-        about = pq.read_metadata(pa.BufferReader(data))
-        check_shape(about.num_rows, about.num_columns)
-        groups = [about.row_group(index) for index in range(about.num_row_groups)]
-        n_values = sum(
-            group.column(index).num_values for group in groups for index in range(group.num_columns)
-        )
-        n_bytes = max(8 * n_values, sum(group.total_byte_size for group in groups))
-        check_unpacked(n_bytes)
-        # A long text is stored once however often it repeats, and polars can measure it without repeating it.
-        lengths = (
-            pl.scan_parquet(data).select(pl.col(pl.String).str.len_bytes().cast(pl.Int64).sum()).collect()
-        )
-        n_bytes = max(n_bytes, sum(column.item() for column in lengths))
-        check_unpacked(n_bytes)
-    return int(n_bytes)
-
-
-def open_parquet(file: File, options: ReadOptions, receipt: Receipt) -> Source:
-    if not file.is_streamed:
-        check_parquet_size(file.read())
-    with _refusing_damage(), file.open() as stream:
-        schema = pq.read_schema(stream)
-        index = (schema.pandas_metadata or {}).get("index_columns", [])
-    source = _source(tuple(map(clean_name, schema.names)), partial(_batches, file.open, len(schema)), options)
-    return replace(source, index_columns=[place for place, name in enumerate(schema.names) if name in index])
-
 
 def frame_source(frame: pl.DataFrame, options: ReadOptions) -> Source:
-    return _source(tuple(frame.columns), lambda: iter([by_position(frame)]), options)
+    return typed_source(tuple(frame.columns), lambda: iter([by_position(frame)]), options)
 
 
-def _source(
+def typed_source(
     names: tuple[str, ...], batches: Callable[[], Iterator[pl.DataFrame]], options: ReadOptions
 ) -> Source:
     def blocks(receipt: Receipt) -> Iterator[Block]:
@@ -88,13 +39,6 @@ def _source(
     layout = Layout((False,) * len(names), len(names), names=names, units=("",) * len(names))
     options = replace(options, encoding=None, separator=None, header_row=None, sheet=None)
     return Source(layout, options, blocks, is_typed=True)
-
-
-def _batches(opener: Opener, width: int) -> Iterator[pl.DataFrame]:
-    with _refusing_damage(), opener() as file:
-        reader = pq.ParquetFile(file, buffer_size=65_536, pre_buffer=False)
-        for batch in reader.iter_batches(max(1, BLOCK_CELLS // max(width, 1))):
-            yield by_position(pl.Series(array) for array in batch.columns)
 
 
 def _typed(frame: pl.DataFrame) -> pl.DataFrame:
@@ -151,6 +95,8 @@ def _plain(cells: pl.Series) -> pl.Series:
 
 def _from_pandas(cells: Any) -> pl.Series:
     """Columns that Arrow has no type for, such as numbers mixed with words, are read from their text."""
+    import pyarrow as pa  # as for pandas
+
     if cells.dtype.kind in "biufMm" and not hasattr(cells, "sparse"):
         return pl.Series(pa.array(cells, from_pandas=True))
     text = pl.Series(pa.array(cells.astype("str"), pa.large_string(), from_pandas=True))

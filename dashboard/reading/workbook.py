@@ -3,7 +3,6 @@
 import zipfile
 import zlib
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
 from typing import Literal
@@ -22,6 +21,7 @@ from clusterlab.dashboard.limits import (
     current_limits,
     variable_for,
 )
+from clusterlab.dashboard.process import in_parallel
 from clusterlab.dashboard.reading.blocks import Block, File, Source, by_position
 from clusterlab.dashboard.reading.extents import Extent, measure_xls, measure_xlsx
 from clusterlab.dashboard.reading.header import find_layout
@@ -29,6 +29,8 @@ from clusterlab.dashboard.reading.layout import without_footer
 from clusterlab.dashboard.reading.lines import Record
 from clusterlab.dashboard.reading.receipt import Receipt
 from clusterlab.dashboard.reading.table import ReadOptions
+
+LoadedAs = Literal["string", "float", "boolean"]
 
 _END_ROWS = 200  # looked at for the header and for the footer
 _MOSTLY_AIR = 100  # a sheet that spans this many times more cells than it fills
@@ -109,13 +111,13 @@ def _load(data: bytes, sheet: str, extent: Extent) -> tuple[pl.DataFrame, pl.Dat
     The library rounds numbers when it gives them as text (1e-12 becomes 0), so they are loaded apart.
     """
 
-    def load(kind: Literal["string", "float", "boolean"]) -> tuple[pl.DataFrame, int]:
+    def load(kind: LoadedAs) -> tuple[pl.DataFrame, int]:
         loaded = fastexcel.read_excel(data).load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind)
         first = next((own.absolute_index for own in loaded.available_columns()), 0)
         return by_position(loaded.to_polars()), first
 
-    with ThreadPoolExecutor(2) as pool:
-        (words, left), (floats, _) = pool.map(load, ("string", "float"))
+    kinds: list[LoadedAs] = ["string", "float"]
+    (words, left), (floats, _) = in_parallel(load, kinds)
     if not words.width:
         raise UserError(f"The sheet {sheet} is empty. Choose a sheet that holds a table.")
     text, value = pl.col("text"), pl.col("value")

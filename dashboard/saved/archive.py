@@ -18,7 +18,7 @@ from clusterlab.dashboard.analysis.summary import Summary
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.files import DOCUMENT
 from clusterlab.dashboard.limits import check_bytes, check_unpacked
-from clusterlab.dashboard.reading.typed import check_parquet_size
+from clusterlab.dashboard.reading.parquet import check_parquet_size
 from clusterlab.dashboard.saved.conversion import from_document, to_document
 from clusterlab.dashboard.saved.migrations import MIGRATIONS
 from clusterlab.dashboard.saved.schema import VERSION, Document

@@ -13,7 +13,7 @@ import pytest
 
 from clusterlab.dashboard.columns.interpret import read_in_parts, read_table
 from clusterlab.dashboard.errors import UserError
-from clusterlab.dashboard.reading import body, read, typed
+from clusterlab.dashboard.reading import body, parquet, read
 from clusterlab.dashboard.reading.table import ReadOptions
 
 TOWNS = ["Köln", "New York", "Paris, FR", 'The "Hub"', "a;b", "two\nlines", "Besançon"]
@@ -26,7 +26,7 @@ def small_blocks(monkeypatch):
     monkeypatch.setattr(body, "BLOCK_BYTES", 3000)
     monkeypatch.setattr(body, "ODD_BYTES", 1500)
     monkeypatch.setattr(read, "WHOLE_CELLS", 300)
-    monkeypatch.setattr(typed, "BLOCK_CELLS", 300)
+    monkeypatch.setattr(parquet, "BLOCK_CELLS", 300)
 
 
 def make_table(rng, n_rows):

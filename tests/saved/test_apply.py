@@ -11,7 +11,7 @@ from clusterlab.dashboard.analysis.answer import Analysis
 from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.columns.interpret import read_table
 from clusterlab.dashboard.preprocessing.preparation import Preparation
-from clusterlab.dashboard.reading import typed
+from clusterlab.dashboard.reading import parquet
 from clusterlab.dashboard.reading.table import ReadOptions
 from clusterlab.dashboard.saved.archive import from_bytes
 from clusterlab.dashboard.scoring import batches
@@ -196,7 +196,7 @@ def test_doubtful_dates_and_numbers_are_read_as_the_first_file_had_them(apply):
 def test_a_file_in_many_parts_gives_the_same_output(apply, saved, monkeypatch):
     new = as_parquet(people(3000, seed=3))
     whole = apply(saved, new)
-    monkeypatch.setattr(typed, "BLOCK_CELLS", 4000)
+    monkeypatch.setattr(parquet, "BLOCK_CELLS", 4000)
     out, report = apply(saved, new)
     assert out.equals(whole[0])
     assert report == whole[1]
@@ -215,7 +215,7 @@ def test_replicates_are_never_scored_apart(apply, monkeypatch):
     whole = apply(saved, as_parquet(readings))[0]
     assert whole.drop(FEATURES).n_unique() == 120
 
-    monkeypatch.setattr(typed, "BLOCK_CELLS", 4 * 20)
+    monkeypatch.setattr(parquet, "BLOCK_CELLS", 4 * 20)
     monkeypatch.setattr(batches, "BATCH_CELLS", 4 * 50)
     assert apply(saved, as_parquet(shuffled))[0].sort("id", "age").equals(whole.sort("id", "age"))
     monkeypatch.setenv("CLUSTERLAB_MAX_ROWS", "100")
