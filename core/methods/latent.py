@@ -100,8 +100,10 @@ class Fitter:
     @cached_property
     def _least_variances(self) -> Floats:
         """A pile of rows on one value is no tight class."""
-        piles = [np.unique(column, return_counts=True)[1].max() for column in self.X[:, self.blank.numbers].T]
-        return np.array([max(pile / len(self.X), 0.1) ** 2 for pile in piles])
+        ordered, places = np.sort(self.X[:, self.blank.numbers].T, axis=1), np.arange(len(self.X))
+        starts = np.maximum.accumulate(places * (np.diff(ordered, prepend=np.nan) != 0), axis=1)
+        variances: Floats = np.maximum((places - starts + 1).max(axis=1) / len(self.X), 0.1) ** 2
+        return variances
 
     def shuffled(self, donors: Ints) -> Self:
         """For `refine` and `logs`: each variable, and then each number, in its own order of the rows."""

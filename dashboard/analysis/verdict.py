@@ -26,6 +26,7 @@ DOMINANT = 0.8  # of the variance
 N_REFITS = 6
 REFIT_ROWS, REFIT_ROWS_PER_CLUSTER = (1000, 3000), 150
 REFIT_DISTANCES = 10_000  # rows times clusters
+REFIT_CELLS, FEWEST_WIDE_ROWS = 5_000_000, 400
 
 FAMILIES = {
     "kmeans": "k-means",
@@ -149,7 +150,8 @@ def _refit_size(result: core.Clustering) -> int:
     """Enough rows for the smallest cluster to be found again, as far as the time allows."""
     smallest_share = max(int(result.sizes.min()), 1) / len(result.labels)
     affordable = REFIT_DISTANCES / result.n_clusters
-    return int(np.clip(min(REFIT_ROWS_PER_CLUSTER / smallest_share, affordable), *REFIT_ROWS))
+    wanted = int(np.clip(min(REFIT_ROWS_PER_CLUSTER / smallest_share, affordable), *REFIT_ROWS))
+    return min(wanted, max(REFIT_CELLS // int(result.centers.shape[1]), FEWEST_WIDE_ROWS))
 
 
 def _choice(analysis: Analysis) -> str:

@@ -1,7 +1,7 @@
 """The distribution of each column, from one sort, on which every later decision is made."""
 
 import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
@@ -89,7 +89,8 @@ def distribution_of(column: Column, *, missing_codes: bool) -> Distribution:
     values = with_one_spelling(column.values) if is_category else column.values
     n_present = len(values) - values.null_count()
     if column.kind not in ("number", "date") or not n_present:
-        return Distribution(column, values, n_present, values.n_unique() - values.has_nulls())
+        counted = column if values is column.values else replace(column, values=values)
+        return Distribution(column, values, n_present, counted.n_distinct)
     ordered = np.sort(as_numbers(values))[:n_present]
     may_have_codes = missing_codes and column.kind == "number" and type_of(column).encoder == "number"
     codes = find_missing_codes(ordered) if may_have_codes else ()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import polars as pl
@@ -68,6 +69,10 @@ class Column:
     is_hidden: bool = False  # in its workbook
     is_index: bool = False  # of the DataFrame that was saved as Parquet
     role: Made | None = None  # if reshaping made it
+
+    @cached_property
+    def n_distinct(self) -> int:
+        return self.values.n_unique() - self.values.has_nulls()
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,7 @@ def _long(table: Table, ids: list[Column], labels: list[Column]) -> Offer | None
                     Reshape(owner.name, summaries, measure.name),
                     f"This table is long: each {quoted(owner.name)} has a row for each "
                     f"{quoted(measure.name)}.",
-                    _count(owner.values),
+                    owner.n_distinct,
                     Key(owner).noun,
                     pools_measures=True,
                 )
@@ -129,7 +129,7 @@ def _readings(table: Table) -> Offer | None:
 
 def _repeated(table: Table, ids: list[Column]) -> Offer | None:
     for column in ids:
-        if FEWEST <= (count := _count(column.values)) <= column.values.count() / 1.5:
+        if FEWEST <= (count := column.n_distinct) <= column.values.count() / 1.5:
             finding = (
                 f"{quoted(column.name)} repeats: there are {column.values.count() / count:.1f} rows for each."
             )

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 
 from clusterlab.core.checks import InputError, TooFewRowsError
@@ -58,3 +59,11 @@ def test_no_possible_k():
         sweep_k(np.ones((5, 2)))
     with pytest.raises(InputError, match="ks"):
         sweep_k(np.eye(3), [])
+
+
+def test_a_large_wide_table_is_swept_as_well_as_scikit_learn_fits_it():
+    rng = np.random.default_rng(3)
+    X = 1e6 + rng.normal(size=(4000, 800)) + 0.3 * rng.normal(size=(5, 800))[rng.integers(5, size=4000)]
+    sweep = sweep_k(X, range(2, 8))
+    assert sweep.best_k == 5
+    assert sweep.inertias[3] == pytest.approx(KMeans(5, n_init=3, random_state=0).fit(X).inertia_, rel=1e-3)

@@ -105,7 +105,7 @@ def has_collapsed(X: Floats, result: Clustering) -> bool:
 
     The yardstick is the pair's own rows, as the spread of the whole table may be that of far-off groups.
     """
-    rows = sample_rows(len(X), 5000, np.random.default_rng(0))
+    rows = sample_rows(len(X), np.clip(2_000_000 // X.shape[1], 200, 5000), np.random.default_rng(0))
     labels, centers = result.labels[rows], result.centers
     squares = squared_lengths(X[rows] - centers[labels])
     typical = [np.median(squares[labels == i]) if i in labels else 0 for i in range(len(centers))]

@@ -6,16 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...arrays import Floats, Ints, Progress, no_progress, part_of
+from ...arrays import Floats, Ints, Progress, cluster_means, no_progress, part_of, sample_rows
 from ...checks import InputError, TooFewRowsError, check_count, check_matrix, count_distinct_rows
-from ...distances import Points
+from ...distances import Points, runs
+from ...metrics.internal import squares_to_centers
 from ...metrics.silhouette import affordable_rows, sampled_silhouettes
+from ...projection import main_axes
 from . import kmeans
 from .lloyd import weighted_sample
 
 # A table of over twice this size is fitted on a weighted sample. Inertias are still those of all rows.
 FITTED_ROWS, FITTED_ROWS_PER_CLUSTER = 20_000, 500
-WIDE = 150  # with more columns the sample shrinks in proportion, as far as a tenth
+# Between few centres only the longest axes matter, so a large wide table is fitted on those.
+WIDE_COLUMNS, WIDE_CELLS, AXES_PER_CLUSTER = 150, 3_000_000, 4
+AXIS_ROWS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +58,8 @@ def sweep_k(
     """
     X = check_matrix(X)
     tried, n_distinct = _possible(X, ks)
-    points = Points(X)
+    narrowed = _on_main_axes(X, tried[-1], seed)
+    points = Points(narrowed)
     fitted = _rows_to_fit(points, tried[-1], seed)
     centers: list[Floats] = []
     inertias: list[float] = []
@@ -66,7 +71,9 @@ def sweep_k(
             labels, inertia = (
                 (fit.labels, fit.objective) if fitted is points else _assign(points, fit.centers)
             )
-            centers.append(fit.centers)
+            centers.append(fit.centers if narrowed is X else cluster_means(X, labels, k))
+            if narrowed is not X:
+                inertia = float(squares_to_centers(X, labels, centers[-1]).sum())
             inertias.append(inertia)
             yield labels
 
@@ -99,9 +106,21 @@ def _possible(X: Floats, ks: Iterable[int]) -> tuple[tuple[int, ...], int]:
     return tuple(sorted({int(k) for k in asked if k <= n_distinct})), n_distinct
 
 
+def _on_main_axes(X: Floats, most_clusters: int, seed: int) -> Floats:
+    """X itself, unless it is large and wide."""
+    n_axes = AXES_PER_CLUSTER * most_clusters
+    if X.shape[1] <= max(WIDE_COLUMNS, n_axes) or X.size <= WIDE_CELLS:
+        return X
+    some = X[sample_rows(len(X), AXIS_ROWS, np.random.default_rng(seed))]
+    origin = some.mean(axis=0)
+    some -= origin
+    axes = main_axes(some, n_axes)
+    narrowed = np.vstack([(X[rows] - origin) @ axes for rows in runs(len(X), WIDE_CELLS // X.shape[1])])
+    return narrowed if count_distinct_rows(narrowed, enough=most_clusters) == most_clusters else X
+
+
 def _rows_to_fit(points: Points, most_clusters: int, seed: int) -> Points:
     size = max(FITTED_ROWS, FITTED_ROWS_PER_CLUSTER * most_clusters)
-    size = max(size * WIDE // max(points.n_columns, WIDE), size // 10)
     if points.n_rows <= 2 * size:
         return points
     sample = weighted_sample(points, size, np.random.default_rng(seed))
