@@ -8,6 +8,7 @@ import io
 import re
 import zipfile
 from collections.abc import Sequence
+from functools import partial
 
 import polars as pl
 import xlsxwriter
@@ -16,6 +17,7 @@ from xlsxwriter.utility import xl_col_to_name
 from clusterlab.dashboard.columns.types import type_of
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.preprocessing.encoders import MILLISECONDS_PER_DAY
+from clusterlab.dashboard.process import in_parallel
 from clusterlab.dashboard.reading.blocks import by_position
 from clusterlab.dashboard.reading.table import Column, Table
 
@@ -58,8 +60,8 @@ def to_xlsx(parts: Sequence[tuple[Table, pl.DataFrame]], segments: pl.DataFrame 
             start = 2
             for table, frame in parts:
                 cells = _with_numbers(table, by_position(frame), formats).with_row_index("row", offset=start)
-                for part in cells.iter_slices(max(1, _CELLS_AT_ONCE // rows.width)):
-                    sheet.write(_rows_as_xml(part, rows.width, styles))
+                slices = cells.iter_slices(max(1, _CELLS_AT_ONCE // rows.width))
+                sheet.writelines(in_parallel(partial(_rows_as_xml, width=rows.width, styles=styles), slices))
                 start += frame.height
             sheet.write(end + after)
     return result.getvalue()

@@ -8,7 +8,6 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
 from typing import IO
 from xml.etree import ElementTree
 
@@ -19,6 +18,7 @@ import xlrd
 from clusterlab.dashboard.limits import check_time, check_unpacked
 from clusterlab.dashboard.process import in_parallel
 
+PIECE_BYTES = 4_000_000
 _CELL = r"<(?:\w+:)?c(?:\s[^>]*[^/>])?>"  # one that is not empty
 _ADDRESS = r"""\sr=["'][A-Za-z]+\d+"""
 _SHARED = r"""\st=["']s["'][^>]*>\s*<(?:\w+:)?v>\s*\d+"""
@@ -97,13 +97,12 @@ def measure_xls(data: bytes) -> dict[str, Extent]:
 def measure_xlsx(data: bytes) -> dict[str, Extent]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_unpacked(sum(member.file_size for member in archive.infolist()))
-        if archive.testzip():  # also catches a member that is larger than it says
-            raise zipfile.BadZipFile
         links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
         paths = {
             link.get("Id"): posixpath.normpath(posixpath.join("/xl", link.attrib["Target"]))[1:]
             for link in links
         }
+        unread = set(archive.infolist())
         extents, styles, lengths = {}, _styles(archive), _shared_lengths(archive)
         for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind("{*}sheets/{*}sheet"):
             link = next((value for key, value in sheet.attrib.items() if key.endswith("}id")), None)
@@ -111,6 +110,11 @@ def measure_xlsx(data: bytes) -> dict[str, Extent]:
             extents[sheet.attrib["name"]] = replace(
                 extent, is_hidden=sheet.get("state", "visible") != "visible"
             )
+            unread.discard(archive.getinfo(paths[link]))
+        for member in unread:  # its checksum shows a member that is larger than it says
+            with archive.open(member) as file:
+                while file.read(PIECE_BYTES):
+                    pass
         return extents
 
 
@@ -126,17 +130,16 @@ def _measure_sheet(
 ) -> Extent:
     extent, measure = Extent(), partial(_measure_piece, styles=styles, lengths=lengths)
     with archive.open(path) as file:
-        pieces = _pieces(file)
-        while some := list(islice(pieces, 4)):
+        for part in in_parallel(measure, _pieces(file)):
             check_time()
-            extent = sum(in_parallel(measure, some), extent)
+            extent += part
     return extent
 
 
 def _pieces(file: IO[bytes]) -> Iterator[bytes]:
     """Each ends before a tag."""
     carried = b""
-    while piece := file.read(4_000_000):
+    while piece := file.read(PIECE_BYTES):
         whole, bracket, rest = (carried + piece).rpartition(b"<")
         carried = bracket + rest[-10_000:]
         yield whole
