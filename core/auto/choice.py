@@ -27,6 +27,7 @@ Reason = Literal[
     "overlapping",  # a few bell-shaped groups describe the rows well, though they run into each other
     "silhouette",  # nothing is well separated, so this is the k-means cut with the best silhouette
     "errors",  # the table has errors, and this count describes it best
+    "most_stable",  # the table has errors, and the count that describes it best is not stable
     "dense_group",  # a dense group stands out from a crowd with errors
     "count_given",  # the method that suits the number of clusters asked for
     "family_given",  # the method was asked for

@@ -13,8 +13,9 @@ from ..methods.error_mixture import MOST_CLUSTERS, PATCH_SHARE, Form, FormSearch
 from ..methods.error_mixture.em import ErrorMixture
 from ..methods.kmeans import kmeans
 from ..rules import Rule
+from ..stability import STABLE
 from ..uncertain import UncertainClustering, UncertainObjects
-from .choice import Choice, Method, Rules
+from .choice import Choice, Method, Rules, verdict_from
 from .sample import SearchSample
 from .search import Search
 from .subspaces import whole_view
@@ -48,7 +49,12 @@ class ErrorSearch(Search):
         # Refits keep the form, as they do the columns.
         method = self._method(~is_idle, partial(_Grown.of, forms=[best.form], seed=self.seed))
         method.rules = grown
-        return method.choice(count, "errors")
+        by_bic = method.choice(count, "errors")
+        if count < 3 or verdict_from(by_bic.stability, is_parted=False) != "none":
+            return by_bic
+        # Along correlated columns BIC buys ever more clusters, which do not come back.
+        fewer = (method.choice(own, "most_stable") for own in range(count - 1, 1, -1))
+        return next((own for own in fewer if own.stability.min() >= STABLE), by_bic)
 
     def _dense_group(self, columns: Flags, patch: Floats) -> Choice:
         """The group against the crowd. Its width is first measured with the crowd in many pieces."""

@@ -20,7 +20,8 @@ from ..rules import Rule
 from ..scaling import standardised
 from .kmeans import kmeans
 
-MOST_CLASSES = 12
+# BIC finds ever more classes along continuous traits, so only classes that leave no doubt may be many.
+MOST_CLASSES, MOST_SURE_CLASSES, SURE = 12, 24, 0.98
 FIT_ROWS, SEARCH_ROWS = 20_000, 2000
 MOST_AXES = 30
 PATIENCE = 2  # the count is settled once this many more classes have not lowered the BIC
@@ -77,6 +78,11 @@ class Fit(NamedTuple):
     def labels(self) -> Ints:
         return np.asarray(self.logs.argmax(axis=0))
 
+    @property
+    def most_classes(self) -> int:
+        """That are worth trying, if this is the best fit so far."""
+        return MOST_SURE_CLASSES if _posterior(self.logs)[0].max(axis=0).mean() >= SURE else MOST_CLASSES
+
 
 class Fitter:
     """EM on some rows. Each step gives each variable the form that gains most by BIC, or no say at all."""
@@ -127,8 +133,12 @@ class Fitter:
     def by_bic(self, seed: int, progress: Progress) -> int:
         """The number of classes."""
         best = 1
-        for count in range(2, count_distinct_rows(self.X, enough=min(MOST_CLASSES, len(self.X) // 5)) + 1):
-            progress(count / MOST_CLASSES)
+        for count in range(
+            2, count_distinct_rows(self.X, enough=min(MOST_SURE_CLASSES, len(self.X) // 5)) + 1
+        ):
+            if count > MOST_CLASSES and count > self.best(best, seed).most_classes:
+                break
+            progress(min(count / MOST_CLASSES, 1))
             fit = self.best(count, seed)
             if fit.costs[-1] < self.best(best, seed).costs[-1] and len(np.unique(fit.labels)) == count:
                 best = count
@@ -249,7 +259,7 @@ def latent_classes(
 
     Parameters
     ----------
-    X, n_clusters : (rows, columns), and the number of classes; None chooses it by BIC, up to 12.
+    X, n_clusters : (rows, columns), and the number of classes; None: by BIC, up to 12 (24 if sharp).
     categorical : a flag per column, true for one-hot ones. Those of one category must stand together.
     max_iter, tol : stop then, or once a step gains under `tol` of log-likelihood per row.
     seed, progress : fixes the samples and the starts; is called with the share done.
@@ -275,6 +285,7 @@ def latent_classes(
     fit = Fitter(sample, variables).refine(search.best(count, seed).rule.assign(sample), count, max_iter, tol)
     memberships = fit.rule.memberships(X)
     labels = memberships.argmax(axis=1)
+    is_most = n_clusters is None and count >= search.best(count, seed).most_classes
     progress(1.0)
     return Clustering(
         labels=labels,
@@ -287,5 +298,5 @@ def latent_classes(
         feature_weights=None if fit.has_say.all() or not fit.has_say.any() else fit.has_say.astype(float),
         sample_size=len(sample) if len(sample) < len(X) else None,
         chosen={"bic": fit.costs[-1]},
-        caveats=("most_clusters",) if n_clusters is None and count == MOST_CLASSES else (),
+        caveats=("most_clusters",) if is_most else (),
     ).numbered_by_size()

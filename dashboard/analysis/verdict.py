@@ -40,6 +40,7 @@ REASONS = {
     "winding_gaps": "the groups hang together in shapes that no straight cut follows",
     "sharp_classes": "these are the most classes that are sharper than a gradual trait would make them",
     "errors": "the table has errors, and that many groups describe it best",
+    "most_stable": "the table has errors, and more groups would not all be stable",
     "dense_group": "a dense group stands out from the crowd in some columns",
     "overlapping": "that many bell-shaped groups describe the rows well, though they run into each other",
     "silhouette": "this cut has the best silhouette",

@@ -203,3 +203,11 @@ def test_categories_part_two_groups_that_the_measurements_leave_as_one(seed):
             np.where(rng.random(600) < 0.7, groups, rng.integers(4, size=600))
         ]
     assert agreement(groups, clusterlab.cluster(table)) > 0.9
+
+
+def test_errors_on_one_long_cloud_give_stable_segments_and_not_many_unstable_ones():
+    rng = np.random.default_rng(0)
+    errors = rng.uniform(0.1, 0.4, (300, 16))
+    X = rng.normal(size=(300, 3)) * [3, 1, 1] @ rng.normal(size=(3, 16)) + rng.normal(0, errors)
+    result = auto_cluster(UncertainObjects(X, errors**2, (errors**2).sum(axis=1)))
+    assert (result.verdict, result.reason) == ("slices", "most_stable")

@@ -281,3 +281,10 @@ def test_many_small_clear_groups_in_many_columns_are_all_found(n_groups, size, n
     result = auto_cluster(X)
     assert (result.verdict, result.n_clusters) == ("distinct", n_groups)
     assert adjusted_rand_score(groups, result.labels) > 0.98
+
+
+@pytest.mark.parametrize("seed", [1, 3])
+def test_a_long_tailed_cloud_of_related_columns_is_not_cut_into_a_core_and_a_tail(seed):
+    rng = np.random.default_rng(seed)
+    X = (rng.normal(size=(500, 12)) + 0.3 * rng.normal(size=(500, 1))) * rng.lognormal(0, 0.45, (500, 1))
+    assert auto_cluster(X).reason == "silhouette"

@@ -58,3 +58,12 @@ def test_the_dependence_of_many_variables_with_missing_cells_agrees_with_their_c
         expected = chi2_contingency(crosstab(a, b).count, correction=False).statistic
         assert found.chi_squares[first, second] == pytest.approx(expected, rel=1e-3)
         assert found.information[first, second] == pytest.approx(mutual_info_score(a, b), abs=1e-5)
+
+
+def test_sixteen_sharp_classes_are_counted():
+    rng = np.random.default_rng(0)
+    classes = rng.integers(16, size=1600)
+    X = ((rng.random((16, 80)) < 0.5)[classes] ^ (rng.random((1600, 80)) < 0.1)).astype(float)
+    result = latent_classes(X)
+    assert (result.n_clusters, result.caveats) == (16, ())
+    assert adjusted_rand_score(classes, result.labels) > 0.99
