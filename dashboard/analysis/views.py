@@ -7,7 +7,7 @@ import numpy as np
 
 from clusterlab.core import pca, tsne
 from clusterlab.core.arrays import Flags, Floats, Ints, sample_rows
-from clusterlab.core.distances import Points
+from clusterlab.core.distances import Points, runs
 from clusterlab.core.neighbors import nearest_neighbors
 from clusterlab.core.projection import Projection, main_axes
 from clusterlab.dashboard.analysis.recipe import Recipe
@@ -99,7 +99,11 @@ def _on_neighbours(X: Floats, used: list[int]) -> View:
     positions = tsne(X[rows])
     if len(rows) < len(X):
         axes = main_axes(X[rows] - X[rows].mean(axis=0), 30)
-        positions = positions[Points(X @ axes).nearest(X[rows] @ axes)[0]] + rng.normal(0, 0.15, (len(X), 2))
+        # A near row will do, so close calls are not measured again.
+        laid_out = Points(X[rows] @ axes)
+        probes = laid_out.probes(X @ axes)
+        near = np.concatenate([(probes[some] @ laid_out.data).argmin(axis=1) for some in runs(len(X), 64)])
+        positions = positions[near] + rng.normal(0, 0.15, (len(X), 2))
     return View(positions, NEIGHBOUR_AXES, (False, False), (None, None))
 
 
