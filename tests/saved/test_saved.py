@@ -83,11 +83,9 @@ def test_the_table_comes_back_as_it_was_read():
     assert again.cells().equals(table.cells())
     assert (again.options, again.set_aside, again.notes) == (table.options, table.set_aside, table.notes)
     for column, stored in zip(table.columns.values(), again.columns.values(), strict=True):
-        plain = [
-            {k: v.to_list() if isinstance(v, pl.Series) else v for k, v in vars(c).items()}
-            for c in (column, stored)
-        ]
-        assert plain[0] == plain[1]
+        for part in fields(column):
+            read, back = getattr(column, part.name), getattr(stored, part.name)
+            assert read.to_list() == back.to_list() if isinstance(read, pl.Series) else read == back
     assert {column.kind for column in table.columns.values()} == {"number", "date", "category", "empty"}
 
 
