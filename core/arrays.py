@@ -55,7 +55,7 @@ def sample_by_cluster(labels: Ints, size: int) -> tuple[Ints, Floats]:
     """
     counts = np.bincount(labels + 2, minlength=2)
     least = size / (4 * len(counts))
-    chance = np.minimum(1, np.maximum(size / max(counts[1:].sum(), 1), least / np.maximum(counts, 1)))
+    chance = (least / counts.clip(1)).clip(size / max(int(counts[1:].sum()), 1)).clip(max=1)
     chance[0] = 0
     lottery = np.random.default_rng(0).random(len(labels), dtype=np.float32)
     rows = np.flatnonzero(lottery < chance.astype(np.float32)[labels + 2])

@@ -85,7 +85,7 @@ class Dependence:
         shares = margins / self.n_rows[owners]
         # All cross tables lie side by side in marks @ marks.T, which is summed a strip at a time.
         sums = np.zeros((2, len(sizes), len(sizes)))
-        for some in runs(len(sizes), LEVELS_AT_ONCE // sizes.max()):
+        for some in runs(len(sizes), LEVELS_AT_ONCE // int(sizes.max())):
             first = starts[some.start]  # the pairs with earlier variables are done
             levels, later = slice(first, first + sizes[some].sum()), slice(some.start, None)
             together = marks[levels] @ marks[first:].T

@@ -119,7 +119,7 @@ class Points:
         return block if self.precise else np.abs(block, out=block)
 
     def _measure(self, centers: Floats, probes: Floats, rows: slice) -> Floats:
-        block = probes @ self.data[:, rows]
+        block: Floats = probes @ self.data[:, rows]
         if self.precise and block.min(initial=np.inf) < DROWNED_SHARE * self.data[-1, rows].max():
             drowned = np.flatnonzero(block < DROWNED_SHARE * self.data[-1, rows])
             for part in runs(len(drowned), BLOCK_CELLS // self.n_columns):
@@ -162,7 +162,7 @@ class Points:
 
     def weighted_sums(self, rows: slice, weights: Floats) -> Floats:
         """For (centres, rows) weights, each centre's weighted sum of `data`. Add them up over the blocks."""
-        return (weights @ self.data[:, rows].T).astype(np.float64)
+        return np.asarray(weights @ self.data[:, rows].T, np.float64)
 
     def means(self, sums: Floats, fallback: Floats) -> Floats:
         """The centres that `weighted_sums` stand for; one with no weight stays at `fallback`."""

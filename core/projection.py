@@ -208,4 +208,5 @@ def main_axes(centred: Floats, most: int) -> Floats:
     basis = centred.T @ np.random.default_rng(0).standard_normal((len(centred), 2 * most))
     for _ in range(3):
         basis = np.linalg.qr(centred.T @ (centred @ basis)).Q
-    return basis @ pca(centred @ basis, most).axes
+    axes: Floats = basis @ pca(centred @ basis, most).axes
+    return axes

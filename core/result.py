@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import wraps
-from typing import Any, Literal, ParamSpec, Self, TypeVar, cast
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -114,16 +114,14 @@ class Clustering:
         )
 
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result", bound=Clustering)
-
-
 def column_names(X: object) -> tuple[Hashable, ...] | None:
     names = getattr(X, "columns", None)
     return None if names is None else tuple(names)
 
 
-def remembers_columns(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def remembers_columns[**Arguments, Result: Clustering](
+    method: Callable[Arguments, Result],
+) -> Callable[Arguments, Result]:
     """Make a method note the column names of a DataFrame, for `predict` to match."""
 
     @wraps(method)

@@ -52,7 +52,8 @@ class Projected(Rule):
 
     def project(self, X: Floats) -> Floats:
         if self.axes.ndim == 2:
-            return (X - self.origin) @ self.axes
+            rotated: Floats = (X - self.origin) @ self.axes
+            return rotated
         used = slice(None) if self.axes.all() else self.axes != 0
         projected: Floats = X[:, used] - self.origin[used]
         projected *= self.axes[used]

@@ -63,7 +63,7 @@ class UncertainObjects:
         filled, missing = _zero_for_nan(values)
         try:
             sds = np.broadcast_to(np.asarray(errors, dtype=np.float64), filled.shape).copy()
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(f"errors must be numbers that fit the values' shape {filled.shape}") from None
         missing |= np.isposinf(sds)
         reported = (sds >= 0) & ~missing

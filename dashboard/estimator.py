@@ -80,7 +80,8 @@ class Clusterer:
                 raise UserError(f"X has {frame.width} columns, but the fit had {self.n_features_in_}.")
             frame.columns = self._columns
         scored = score_all(self._model, Workspace(frame, "").read, ReadOptions(), self.cluster_names_)
-        return scored.results["cluster"].fill_null(0).to_numpy().astype(np.intp) - 1
+        labels: Ints = scored.results["cluster"].fill_null(0).to_numpy().astype(np.intp) - 1
+        return labels
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments, by name."""

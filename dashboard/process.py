@@ -6,10 +6,7 @@ import platform
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 IS_GLIBC = platform.libc_ver()[0] == "glibc"
 M_ARENA_MAX = -8
 
@@ -20,7 +17,7 @@ def limit_threads() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
-def in_parallel(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+def in_parallel[Item, Outcome](work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
     """As `map`, but two items ahead: for work that a library does on one core, without the interpreter."""
     pending = deque[Future[Outcome]]()
     with ThreadPoolExecutor(2) as pool:

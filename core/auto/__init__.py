@@ -76,7 +76,7 @@ class AutoClustering(Clustering):
 
     def with_count(
         self, X: Floats | UncertainObjects, n_clusters: int, progress: Progress = no_progress
-    ) -> "AutoClustering":
+    ) -> AutoClustering:
         """What `auto_cluster` gives for the same `X` and that count, without searching again."""
         if self.ladder is None:
             raise InputError("this result has no search to go on from")

@@ -73,7 +73,7 @@ class Method:
     def rules(self) -> Rules:
         return self.fit(self.view.points)
 
-    def choice(self, n_clusters: int, reason: Reason = "count_given") -> "Choice":
+    def choice(self, n_clusters: int, reason: Reason = "count_given") -> Choice:
         return Choice(self, self.rules(n_clusters), n_clusters, reason)
 
     def forget_refits(self) -> None:

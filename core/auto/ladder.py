@@ -43,7 +43,7 @@ class Ladder:
 
     def verdict(self, choice: Choice) -> Verdict:
         """Where the search found nothing well separated, a level that looks so is one of many tries."""
-        is_parted = choice.stability.min() >= UNRELIABLE and all(
+        is_parted = float(choice.stability.min()) >= UNRELIABLE and all(
             map(self.search.is_parted, (self.default, choice))
         )
         return verdict_from(choice.stability, is_parted=is_parted)
@@ -89,7 +89,7 @@ class Ladder:
             n_failures = sum(one.n_clusters > own and _falls_apart(one) for one in choices[-2:])
             if n_failures == 2 and self._is_distinct(self.default):
                 break
-        least = min(least_size(len(self.default.labels)) / 2, np.bincount(self.default.labels).min())
+        least = min(least_size(len(self.default.labels)) / 2, int(np.bincount(self.default.labels).min()))
         ranked = sorted(
             (one for one in choices if np.bincount(one.labels, minlength=one.n_clusters).min() >= least),
             key=lambda one: (not self._is_distinct(one), -one.stability.mean() - one.stability.min()),

@@ -57,7 +57,7 @@ class Mixture:
 
     @property
     def sizeable(self) -> bool:
-        return self.n_clusters > 1 and self.fit.sizes.min() >= self.least
+        return self.n_clusters > 1 and int(self.fit.sizes.min()) >= self.least
 
     @cached_property
     def dips(self) -> Dips:
@@ -183,7 +183,7 @@ def _n_pieces(n_rows: int, times: int) -> int:
     return max(min(wanted, n_rows // least_size(n_rows), MOST_CLUSTERS), 2)
 
 
-def _join(points: Floats, tree: "_Tree", least: int) -> Iterator[Mixture]:
+def _join(points: Floats, tree: _Tree, least: int) -> Iterator[Mixture]:
     """From many small clusters down to two, by joining the neighbours that no dip parts.
 
     In many dimensions, the best fit of a count seldom puts every border in a dip, and this does.

@@ -135,7 +135,7 @@ class SearchSample:
         telling[lone] = has_two_peaks(self.jittered[:, lone]) | _are_far(self.values[:, lone], self.is_far)
         lone = self.measured & ~telling
         # A few idle columns do no harm, unless the others could be searched in few dimensions.
-        is_worth_it = telling.sum() <= max(FEW_DIMENSIONS, lone.sum())
+        is_worth_it = telling.sum() <= max(FEW_DIMENSIONS, int(lone.sum()))
         is_choice = telling.any() and lone.any() and is_worth_it and are_noise(self.jittered[:, lone])
         return [telling, self.measured] if is_choice else [self.measured]
 

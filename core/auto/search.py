@@ -128,7 +128,7 @@ class Search:
             return mixture.parted or (
                 mixture.faintly_parted
                 and mixture.has_sure_dip
-                and self._as_choice(mixture, survey, "straight_gaps").stability.min() >= STABLE
+                and float(self._as_choice(mixture, survey, "straight_gaps").stability.min()) >= STABLE
             )
 
         parted: Iterable[Mixture]
@@ -205,7 +205,7 @@ def _steadiest(parted: Iterable[Choice]) -> Choice | None:
 def _refines(finer: Choice, coarser: Choice) -> bool:
     """Whether it divides those clusters, along the measurements that they were found in."""
     points = coarser.method.view.points
-    within = [np.square(points).sum() - _explained(points, own.labels) for own in (finer, coarser)]
+    within = [float(np.square(points).sum()) - _explained(points, own.labels) for own in (finer, coarser)]
     return nesting(finer, coarser) >= SAME_AGREEMENT and within[0] < KEPT_FIT * within[1]
 
 

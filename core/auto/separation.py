@@ -182,7 +182,7 @@ class Evidence:
         if not piled.any():
             return True
         if piled.sum() > 2 * labels.max():
-            return labels.max() > 2 or bool((dips := survey.dips(labels)) and dips.roomy.all())
+            return int(labels.max()) > 2 or bool((dips := survey.dips(labels)) and dips.roomy.all())
         rest = survey.view.columns & ~piled
         if rest.any() and rest.tobytes() not in self._without_floors:
             view = self.sample.separation_view(rest)

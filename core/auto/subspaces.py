@@ -92,8 +92,8 @@ def is_related(values: Floats, variables: Sequence[Variable]) -> Flags:
     partners = by_column[:, ::step].reshape(-1, n_rows).copy()
     for some in runs(n_columns, 1_000_000 // len(partners) + 1):
         products = by_column[:, some].reshape(-1, n_rows) @ partners.T
-        products = np.square(products, out=products).reshape(n_waves, -1, n_waves, len(partners) // n_waves)
-        chi_squares = products.sum(axis=(0, 2)) if n_waves > 1 else products[0, :, 0]
+        squares = np.square(products, out=products).reshape(n_waves, -1, n_waves, len(partners) // n_waves)
+        chi_squares = squares.sum(axis=(0, 2)) if n_waves > 1 else squares[0, :, 0]
         chi_squares[owners[some, None] == owners[::step]] = 0
         largest[some] = chi_squares.max(axis=1) * 4 / n_rows
     # Laurent and Massart's bound: a pair passes by chance less often than exp(-rarity).

@@ -115,7 +115,7 @@ def _sample_radius(sample: Floats, min_samples: int, eps: float, core_share: flo
 def _core_labels(X: Floats, eps: float, min_samples: int, progress: Progress) -> Ints:
     """The cluster of each core row, and -1 for the others."""
     firsts, kinds = distinct_rows(X)
-    labels = np.full(len(firsts), -1)
+    labels: Ints = np.full(len(firsts), -1)
     if min_samples > len(X):
         return labels[kinds]
     counted = first_copies(X, min_samples)
@@ -130,7 +130,7 @@ def _core_labels(X: Floats, eps: float, min_samples: int, progress: Progress) ->
         # The neighbours already found connect most core rows, which leaves little to search for.
         neighbours = kinds[counted[found[core]]]
         row, place = np.nonzero(core[neighbours] & (found[core] >= 0))
-        component = connected(core.sum(), row, (np.cumsum(core) - 1)[neighbours[row, place]])
+        component = connected(int(core.sum()), row, (np.cumsum(core) - 1)[neighbours[row, place]])
         labels[core] = _join_within(X[firsts[core]], component, eps, part_of(progress, 0.8, 0.8))
     return labels[kinds]
 

@@ -182,7 +182,7 @@ class Fitter:
 
     def logs(self, coefficients: Floats) -> Floats:
         """Each row's log-likelihood, as (classes, rows)."""
-        return (self.terms @ coefficients.astype(np.float32)).T.astype(float, order="C")
+        return np.ascontiguousarray((self.terms @ coefficients.astype(np.float32)).T, float)
 
     def _levels(self, sums: Floats, price: float) -> tuple[Floats, Ints]:
         """Each level's log-probability in each class, and each variable's parameters per class."""

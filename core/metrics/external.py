@@ -18,7 +18,7 @@ def matched_accuracy(classes: ArrayLike, labels: ArrayLike) -> float:
     `classes` (numbers or names) and `labels` hold one value per row. Noise (-1 in `labels`) counts as wrong.
     """
     shared, _, class_sizes = _overlaps(classes, labels)
-    return _ratio(_paired_sum(shared, hungarian(shared)), class_sizes.sum())
+    return _ratio(_paired_sum(shared, hungarian(shared)), int(class_sizes.sum()))
 
 
 def matched_f1(classes: ArrayLike, labels: ArrayLike) -> float:
@@ -38,7 +38,7 @@ def f_measure(classes: ArrayLike, labels: ArrayLike) -> float:
     `classes` (numbers or names) and `labels` hold one value per row. Noise (-1 in `labels`) counts as wrong.
     """
     _, f1, class_sizes = _overlaps(classes, labels)
-    return _ratio(class_sizes @ f1.max(axis=1, initial=0), class_sizes.sum())
+    return _ratio(class_sizes @ f1.max(axis=1, initial=0), int(class_sizes.sum()))
 
 
 def adjusted_rand(classes: ArrayLike, labels: ArrayLike) -> float:

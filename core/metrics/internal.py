@@ -96,7 +96,8 @@ class _Clusters(NamedTuple):
 
     @property
     def middle(self) -> Floats:
-        return self.sizes @ self.centers / len(self.labels)
+        mean: Floats = self.sizes @ self.centers / len(self.labels)
+        return mean
 
 
 def _measure(X: ArrayLike, labels: ArrayLike) -> _Clusters:

@@ -277,7 +277,7 @@ def _cheapest(asker: Ints, row: Ints, costs: Floats, n_queries: int, k: int) -> 
     """Of a list of pairs, each query's k cheapest rows and their costs, ties by row number."""
     order = np.argsort((asker << 32) + row)
     counts = np.bincount(asker, minlength=n_queries)
-    filled = np.arange(max(k, counts.max())) < counts[:, None]
+    filled = np.arange(counts.max(initial=k)) < counts[:, None]
     found, table = np.full(filled.shape, -1), np.full(filled.shape, np.inf)
     found[filled], table[filled] = row[order], costs[order]
     best = np.arange(n_queries)[:, None], table.argsort(axis=1, kind="stable")[:, :k]

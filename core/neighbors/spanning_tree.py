@@ -40,7 +40,7 @@ def with_copies(edges: Ints, lengths: Floats, originals: Ints, copy_lengths: Flo
     return SpanningTree(edges[order], lengths[order])
 
 
-def _boruvka(exits: "_Exits", progress: Progress) -> tuple[Ints, Floats]:
+def _boruvka(exits: _Exits, progress: Progress) -> tuple[Ints, Floats]:
     """The edges of the tree of distinct rows, and their squared lengths."""
     component: Ints = np.arange(len(exits.X))
     edges, squares = np.empty((0, 2), np.intp), np.empty(0)

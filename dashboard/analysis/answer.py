@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -34,7 +34,6 @@ from clusterlab.dashboard.scoring.model import Model, reach_of
 from clusterlab.dashboard.scoring.summarised import summarised
 from clusterlab.dashboard.wording import abridged
 
-T = TypeVar("T")
 DOUBT = 0.6  # a row whose largest membership is under this is in doubt
 MOST_PLACED = 100_000  # rows on a neighbour map that nobody asked for
 
@@ -70,7 +69,7 @@ class Analysis(Summary):
         self.steps = tuple(abridged(step.text) for step in self.used_steps)
         self._remembered: dict[object, object] = {}
 
-    def remember(self, make: Callable[[], T], *key: object) -> T:
+    def remember[T](self, make: Callable[[], T], *key: object) -> T:
         """The result of `make`, which must be small and depend on nothing but this analysis and `key`."""
         if key not in self._remembered:
             self._remembered[key] = make()

@@ -1,7 +1,5 @@
 """The clusters in words: for each a name, a few facts and a short rule."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING

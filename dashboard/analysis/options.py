@@ -40,7 +40,7 @@ class Option:
         is_whole = isinstance(self.low, int)
         try:
             number = float(value)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             number = float("nan")
         if not self.low <= number <= self.high or (is_whole and not number.is_integer()):
             raise UserError(

@@ -1,7 +1,5 @@
 """The methods paragraph: what was done, in words that a paper can use."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from clusterlab.core import AutoClustering

@@ -4,8 +4,6 @@ The values that could give a row away are taken out first, and the usual descrip
 So nothing is left for a subtraction to find. Replicates of one object count as one row.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple

@@ -1,7 +1,5 @@
 """How each column differs between the clusters. Every figure is a group-by of the table's rows."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -167,7 +165,7 @@ def _figures(columns: list[pl.Series], row_labels: Ints, n_clusters: int) -> Flo
     """The means, medians, standard deviations and counts: (4, clusters and then all rows, columns)."""
     order = np.argsort(row_labels.astype(np.min_scalar_type(-n_clusters - 2)), kind="stable")
     starts = np.searchsorted(row_labels[order], np.arange(-1, n_clusters + 1))
-    parts = [*map(slice, starts[1:-1], starts[2:]), slice(starts[0], None)]
+    parts = [*map(slice, starts[1:-1], starts[2:], strict=True), slice(starts[0], None)]
     figures = np.full((4, len(parts), len(columns)), np.nan)
     for some in runs(len(columns), 200_000 // len(order) + 1):
         block = np.array([as_numbers(own)[order] for own in columns[some]])
@@ -260,7 +258,8 @@ def _prepared_contrasts(X: Floats, labels: Ints, n_clusters: int) -> Floats:
     spread = thinned.std(axis=0)
     offsets = cluster_means(X, labels, n_clusters) - np.ones(len(X)) @ X / len(X)
     is_held = cluster_sizes(labels, n_clusters)[:, None] > 0
-    return np.where(is_held, offsets / np.where(spread > 0, spread, np.inf), 0)
+    shifts: Floats = np.where(is_held, offsets / np.where(spread > 0, spread, np.inf), 0)
+    return shifts
 
 
 def _category_profile(
@@ -277,10 +276,10 @@ def _category_profile(
         cells, clusters = ticks.explode(empty_as_null=False), clusters.repeat(ticks.list.len().to_numpy())
     levels = list(tally_of(cells))[: MOST_LEVELS * (2 if separator else 1)]
     shape = n_clusters + 1, len(levels) + 1
-    counts = np.bincount(
+    flat = np.bincount(
         (clusters + 1) * shape[1] + places_among(cells, levels) + 1, minlength=shape[0] * shape[1]
     )
-    counts = np.roll(counts.reshape(shape), -1, axis=(0, 1))  # noise and the other levels come last
+    counts = np.roll(flat.reshape(shape), -1, axis=(0, 1))  # noise and the other levels come last
     # Each tick is a question of its own.
     tables = [np.hstack([own[:, None], sizes - own[:, None]]) for own in counts.T[:-1]] if separator else []
     return CategoryProfile(
@@ -288,7 +287,7 @@ def _category_profile(
         is_feature=features.roles[name].role == "feature",
         separation=float(np.mean([_association(own[:-1]) for own in tables or [counts]])),
         levels=tuple(levels),
-        overall=tuple((counts.sum(axis=0)[:-1] / max(sizes.sum(), 1)).tolist()),
+        overall=tuple((counts.sum(axis=0)[:-1] / max(int(sizes.sum()), 1)).tolist()),
         shares=tuple(tuple(row) for row in (counts / np.maximum(sizes, 1))[:-1, :-1].tolist()),
         separator=separator,
     )

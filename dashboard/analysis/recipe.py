@@ -41,7 +41,7 @@ class Recipe:
         merged = {**self.parameters, **changes}
         return replace(self, parameters={name: value for name, value in merged.items() if value is not None})
 
-    def with_method_of(self, other: "Recipe") -> Self:
+    def with_method_of(self, other: Recipe) -> Self:
         """This reading, preparation and labels, with the other's method and settings."""
         return replace(self, method=other.method, parameters=other.parameters, seed=other.seed)
 

@@ -1,7 +1,5 @@
 """A short rule for a cluster, such as "income > 70 and age ≤ 40"."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

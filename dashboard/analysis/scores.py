@@ -4,8 +4,6 @@ Internal metrics are taken in the prepared matrix, whatever weights a method gav
 runs can be set side by side. Noise rows are left out of them.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass

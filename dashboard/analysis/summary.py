@@ -78,7 +78,7 @@ class Summary:
             )
         return self.model
 
-    def without_rows(self, *, with_model: bool = False) -> "Summary":
+    def without_rows(self, *, with_model: bool = False) -> Summary:
         """What may be sent to someone who is not to see the rows."""
         is_safe = with_model and self.model is not None and self.model.agreement is not None
         return replace(self) if is_safe else replace(self, recipe=None, model=None)

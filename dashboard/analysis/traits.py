@@ -1,7 +1,5 @@
 """The ways in which a cluster differs from the whole table, each in a few words."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby

@@ -1,7 +1,5 @@
 """How far a result can be trusted: its verdict, its cautions, and each cluster's stability."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial

@@ -4,7 +4,7 @@ import secrets
 import threading
 from collections.abc import Callable
 from dataclasses import is_dataclass, replace
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -26,7 +26,6 @@ from clusterlab.dashboard.reading.typed import as_parquet
 from clusterlab.dashboard.reshaping.offers import Offer, find_offer
 from clusterlab.dashboard.reshaping.reshape import reshape
 
-T = TypeVar("T")
 MOST_SWEPT = (12, 24, 48)  # k goes on to the next while clear clusters are best at the last
 CLEAR_SILHOUETTE = 0.5
 MOST_ENTRIES = 200
@@ -45,7 +44,7 @@ class Cache:
     def __contains__(self, key: str) -> bool:
         return key in self._entries
 
-    def get(self, key: str, make: Callable[[], T]) -> T:
+    def get[T](self, key: str, make: Callable[[], T]) -> T:
         entry = self._entries.get(key)
         if entry is None:
             value = make()
@@ -97,7 +96,7 @@ class Workspace:
     def data(self) -> bytes:
         return self._content if isinstance(self._content, bytes) else as_parquet(self._content)
 
-    def remember(self, make: Callable[[], T], *key: object) -> T:
+    def remember[T](self, make: Callable[[], T], *key: object) -> T:
         """The result of `make`, which must depend on nothing but the file and the plain data in `key`."""
         digest = fingerprint(*key)
         return cast(T, self._kept[digest]) if digest in self._kept else self._cache.get(digest, make)

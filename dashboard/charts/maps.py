@@ -60,7 +60,7 @@ def cluster_map(
             marker |= {"size": size * (0.25 + 0.9 * share**2), "line": {"width": 0}, "opacity": 1}
             extra = {"customdata": share, "hovertemplate": "%{text}<br>membership %{customdata:.0%}"}
         name = plain(names[cluster], 60) if cluster >= 0 else unassigned
-        look_of = {"marker": marker, "opacity": 0.8, "name": name, "text": hover[rows]}
+        look_of: dict[str, Any] = {"marker": marker, "opacity": 0.8, "name": name, "text": hover[rows]}
         traces.append(_scatter(dots.positions[rows], **look_of, **extra, **_labels(dots)))
     if centers is not None:
         traces.append(center_marks(centers[:MOST_DRAWN_APART], colors))

@@ -161,7 +161,7 @@ def replay_map(analysis: Analysis, view: View, path: Floats) -> go.Figure:
     steps = np.arange(len(path))
     if len(steps) > MOST_FRAMES:  # most of the movement is in the first steps
         steps = np.unique(np.geomspace(1, len(path), MOST_FRAMES).round().astype(int) - 1)
-    project = rule.project if isinstance(rule, Projected) else np.asarray
+    project = rule.project if isinstance(rule, Projected) else lambda X: X
     labels = [NearestCenter(project(path[step])).assign(project(features.matrix[rows])) for step in steps]
     centers = np.array([place(view, features, path[step]) for step in steps])
     dots = dots_of(analysis.workspace, analysis.recipe, view, rows)

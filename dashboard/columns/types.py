@@ -121,7 +121,8 @@ def _nearest_word(value: float, step: float | None, levels: Levels) -> str:
 
 def _is_box(column: Column) -> bool:
     values = column.values
-    return 0 < values.null_count() < len(values) and column.kind != "date" and values.min() == values.max()
+    is_partly_filled = 0 < values.null_count() < len(values)
+    return is_partly_filled and column.kind != "date" and bool(values.min() == values.max())
 
 
 def _recognise_box(clues: Clues) -> Form | None:

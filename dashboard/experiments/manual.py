@@ -91,7 +91,7 @@ def _of_form(form: str, frame: pl.DataFrame) -> str:
     rows = [(f"{form}: {frame.columns[0]}", *frame.columns[1:]), *frame.rows()]
     widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, tuple("-" * width for width in widths))
-    return "\n".join(_line(list(map(str.ljust, row, widths))) for row in rows)
+    return "\n".join(_line(list(map(str.ljust, row, widths, strict=True))) for row in rows)
 
 
 def _wrapped(text: str, indent: str = "") -> str:

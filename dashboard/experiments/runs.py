@@ -46,10 +46,10 @@ class Spread(NamedTuple):
 class Runs:
     all: tuple[Run, ...]
 
-    def where(self, **wanted: object) -> "Runs":
+    def where(self, **wanted: object) -> Runs:
         return Runs(tuple(run for run in self.all if _fields(run, wanted) == wanted))
 
-    def having(self, figure: str, value: float) -> "Runs":
+    def having(self, figure: str, value: float) -> Runs:
         return Runs(tuple(run for run in self.all if run.figures.get(figure) == value))
 
     def each(self, name: str) -> list[Any]:

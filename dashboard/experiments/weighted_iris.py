@@ -75,7 +75,7 @@ def _by_default(form: str, seed: int, progress: Progress) -> _Walk:
         (X * np.sqrt(weights))[:, order],
         cluster_means(iris.raw[given], known[given], iris.n_classes),
         np.arange(iris.n_classes),
-        [f"Mean of {counted(count, 'labelled row')}" for count in np.bincount(known[given])],
+        [f"Mean of {counted(count, 'labelled row')}" for count in np.bincount(known[given]).tolist()],
         result.labels,
     )
 

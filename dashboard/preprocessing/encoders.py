@@ -165,7 +165,8 @@ class AngleEncoder:
         return np.column_stack([points * np.cos(heights)[:, None], np.sin(heights)])
 
     def encode(self, values: Values) -> Floats:
-        return np.nan_to_num((self.points(values) - self.center) / self.spread)
+        encoded: Floats = np.nan_to_num((self.points(values) - self.center) / self.spread)
+        return encoded
 
     def decode(self, block: Floats) -> list[pl.Series]:
         x, y, *z = (block * self.spread + self.center).T
@@ -239,7 +240,7 @@ def category_positions(encoder: CategoryEncoder, values: pl.Series) -> tuple[Int
     if np.count_nonzero(places < 0) > labels.null_count():
         loose = _loosely(pl.Series(known, dtype=pl.String))
         firsts = loose.is_first_distinct().arg_true()
-        alike = np.append(firsts.to_numpy(), -1)[places_among(_loosely(labels), loose[firsts].to_list())]
+        alike = np.array([*firsts, -1])[places_among(_loosely(labels), loose[firsts].to_list())]
         places = np.where(places < 0, alike, places)
         strange = (places < 0) & labels.is_not_null().to_numpy()
     positions = np.minimum(places, other)

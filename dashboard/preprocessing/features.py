@@ -76,7 +76,8 @@ class Features:
 
     def row_labels(self, labels: Ints) -> Ints:
         """Each table row's cluster, NOISE or LEFT_OUT, from the labels of the matrix's rows."""
-        return np.append(labels, LEFT_OUT)[self.object_of_row]
+        of_rows: Ints = np.append(labels, LEFT_OUT)[self.object_of_row]
+        return of_rows
 
     def first_rows(self) -> Ints:
         """For each matrix row, the first table row behind it."""
@@ -91,7 +92,8 @@ class Features:
         rank[objects] = np.arange(len(objects))
         row_ranks = rank[self.object_of_row]
         rows = np.flatnonzero(row_ranks >= 0)
-        return rows[np.argsort(row_ranks[rows], kind="stable")]
+        ordered: Ints = rows[np.argsort(row_ranks[rows], kind="stable")]
+        return ordered
 
     def per_object(self, values: Floats) -> Floats:
         """A number per table row as one per matrix row: NaN if missing, and the mean for grouped rows."""
@@ -101,7 +103,8 @@ class Features:
         kept &= ~np.isnan(values)
         counts = np.bincount(self.object_of_row[kept], minlength=len(self.matrix))
         sums = np.bincount(self.object_of_row[kept], values[kept], len(self.matrix))
-        return sums / np.where(counts > 0, counts, np.nan)
+        means: Floats = sums / np.where(counts > 0, counts, np.nan)
+        return means
 
     def imputed_cells(self) -> Flags | None:
         """Per cell of the matrix; None if there are none."""

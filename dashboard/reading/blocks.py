@@ -47,7 +47,7 @@ class Block:
     def height(self) -> int:
         return len(self.lines)
 
-    def without(self, rows: list[int]) -> "Block":
+    def without(self, rows: list[int]) -> Block:
         if not rows:
             return self
         keep, typed = pl.repeat(True, self.height, eager=True).scatter(rows, False), self.typed

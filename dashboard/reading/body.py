@@ -74,7 +74,7 @@ def parse_regular(raw: bytes, separator: str, width: int, plain: NumberColumns) 
         frame = _with_numbers(raw, separator, width, plain)
         if frame is None:
             frame = _read(raw, separator, width, NumberColumns())
-    except (pl.exceptions.PolarsError, OSError, UnicodeDecodeError):
+    except pl.exceptions.PolarsError, OSError, UnicodeDecodeError:
         return None
     # Polars refuses a long row but pads a short one, which leaves the last cell null.
     if frame.height != n_lines or (

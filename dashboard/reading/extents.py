@@ -45,7 +45,7 @@ class Extent:
     hidden_rows: tuple[int, ...] = ()
     hidden_columns: tuple[int, ...] = ()
 
-    def __add__(self, other: "Extent") -> "Extent":
+    def __add__(self, other: Extent) -> Extent:
         """That of two pieces of one sheet."""
         return Extent(
             self.n_cells + other.n_cells,

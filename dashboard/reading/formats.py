@@ -115,7 +115,7 @@ def _open_packed(
 def _refusing_damage() -> Iterator[None]:
     try:
         yield
-    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError):
+    except zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError:
         raise UserError(
             "This file is damaged, cut short or protected by a password. Save it again."
         ) from None

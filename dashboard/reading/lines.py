@@ -46,7 +46,7 @@ def find_encoding(file: BinaryIO, options: ReadOptions) -> str:
     if chosen := options.encoding:
         try:
             io.TextIOWrapper(io.BytesIO(), chosen)
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise UserError(
                 f"There is no text encoding called {chosen!r}. Try utf-8, cp1252 or utf-16."
             ) from None
@@ -149,7 +149,7 @@ class Record:
     cells: list[str]
 
     @cached_property
-    def looks(self) -> list["Look"]:
+    def looks(self) -> list[Look]:
         return list(map(look, self.cells))
 
     @cached_property

@@ -59,7 +59,7 @@ def from_bytes(data: bytes, *, with_data: bool = True) -> Summary:
                 document = MIGRATIONS[older](document)
             document |= {} if with_data else {"data": None}
             return from_document(Document.model_validate(document, context=entries))
-    except (UserError, MemoryError):
+    except UserError, MemoryError:
         raise
     except Exception as error:  # the ZIP, JSON and Parquet readers and each rule all fail in their own ways
         raise UserError(DAMAGED) from error

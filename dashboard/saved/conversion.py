@@ -235,7 +235,7 @@ def _model_fits(model: Model, k: int) -> Iterator[bool]:
     if imputer := fitted.imputer:
         n_columns, n_factors = imputer.loadings.shape
         yield imputer.columns.shape == imputer.means.shape == imputer.units.shape == (n_columns,)
-        yield 0 < n_factors <= MOST_FACTORS and 0 <= imputer.columns.min() <= imputer.columns.max() < width
+        yield 0 < n_factors <= MOST_FACTORS and all(0 <= j < width for j in imputer.columns.tolist())
         yield all((np.abs(own) < LARGEST).all() for own in vars(imputer).values()) and 0 not in imputer.units
     # A rule that widened its rows could take far more memory than its file does.
     yield all(max(array.shape[1:], default=0) <= max(width, k) for array in _arrays(model.rule))

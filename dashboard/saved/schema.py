@@ -302,14 +302,14 @@ class SavedProjected(Part):
     kind: Literal["projected"]
     origin: Floats
     axes: Floats
-    inner: "SavedRule"
+    inner: SavedRule
 
 
 class SavedClipped(Part):
     kind: Literal["clipped"]
     low: Floats
     high: Floats
-    inner: "SavedRule"
+    inner: SavedRule
 
 
 class SavedWarped(Part):
@@ -317,7 +317,7 @@ class SavedWarped(Part):
     columns: Ints
     pivots: Floats
     widths: Floats
-    inner: "SavedRule"
+    inner: SavedRule
 
 
 SavedRule = Annotated[

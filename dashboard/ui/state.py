@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import streamlit as st
 
@@ -13,8 +13,6 @@ from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.limits import click_started
 from clusterlab.dashboard.ui.streamlit_patches import forget_upload
 from clusterlab.dashboard.ui.work import Session, Work
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -78,7 +76,7 @@ def end_page() -> NoReturn:
     st.stop()
 
 
-def bound(
+def bound[T](
     widget: Callable[..., Any], label: str, value: T, change: Callable[[Any], None], /, **options: Any
 ) -> T:
     """Draw a widget that shows `value` and reports edits to `change`, so that it holds no state itself."""
@@ -107,7 +105,7 @@ def _is_same(shown: object, value: object) -> bool:
     return set(shown) == set(value) if isinstance(shown, list) and isinstance(value, list) else shown == value
 
 
-def remembered(
+def remembered[T](
     widget: Callable[..., Any], label: str, default: T, *, lasting: bool = False, **options: Any
 ) -> T:
     """A widget whose value lasts across pages: until another file is opened or, if `lasting`, beyond."""

@@ -176,7 +176,7 @@ class Work:
     def workspaces(self) -> list[Workspace]:
         return self.session.workspaces() + (self.earlier.workspaces() if self.earlier else [])
 
-    def copy(self) -> "Work":
+    def copy(self) -> Work:
         """For another tab, which then goes its own way. The files and the clusters' names stay shared."""
 
         def own(holder: Any) -> Any:

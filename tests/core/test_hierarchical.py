@@ -1,4 +1,3 @@
-import genieclust
 import numpy as np
 import pytest
 from scipy.cluster.hierarchy import is_monotonic, is_valid_linkage
@@ -18,6 +17,11 @@ from tests.samples import load, zscore
 LINKAGES = ["ward", "average", "complete", "single"]
 TREES = [(hierarchical, {"linkage": name}) for name in LINKAGES] + [(genie, {})]
 every_tree = pytest.mark.parametrize(("method", "options"), TREES, ids=[*LINKAGES, "genie"])
+
+
+@pytest.fixture
+def genieclust():
+    return pytest.importorskip("genieclust", reason="genieclust has no build for this Python")
 
 
 @pytest.mark.parametrize("linkage", LINKAGES)
@@ -81,7 +85,7 @@ def test_copies_stay_together_down_to_the_finest_cut(name, method, options):
 
 
 @every_tree
-def test_a_sample_is_fitted_and_the_rest_assigned(method, options):
+def test_a_sample_is_fitted_and_the_rest_assigned(method, options, genieclust):
     X = make_matrix("blobs", 3000, 6)
     result = method(X, 5, max_rows=300, **options)
     assert (result.sample_size, len(result.merges)) == (300, 299)
@@ -97,7 +101,7 @@ def test_one_row_and_a_sample_that_misses_the_rare_rows(method, options):
 
 @pytest.mark.parametrize("gini", [0.1, 0.3, 0.5, 1.0])
 @pytest.mark.parametrize("shape", SHAPES)
-def test_every_cut_of_genie_is_genieclusts(shape, gini):
+def test_every_cut_of_genie_is_genieclusts(shape, gini, genieclust):
     X = make_matrix(shape, 600, 3)
     merges = genie_merges(spanning_tree(X), gini)
     for count in (2, 5, 17):
@@ -107,7 +111,7 @@ def test_every_cut_of_genie_is_genieclusts(shape, gini):
 @pytest.mark.parametrize(
     "X", [load("iris")[0], zscore(load("wine")[0]), TIED["copies"]], ids=["iris", "wine", "copies"]
 )
-def test_genie_is_genieclusts_on_tables_with_copies(X):
+def test_genie_is_genieclusts_on_tables_with_copies(X, genieclust):
     assert same_partition(genie(X, 3).labels, genieclust.Genie(3).fit_predict(X))
 
 

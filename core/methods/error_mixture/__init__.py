@@ -67,7 +67,7 @@ class FormSearch:
     @classmethod
     def on(
         cls, objects: UncertainObjects, forms: list[Form], count: int, rng: np.random.Generator
-    ) -> "FormSearch":
+    ) -> FormSearch:
         """On a sample that can hold `count` clusters."""
         size = max(20 * count, int(np.clip(SEARCH_CELLS // objects.values.shape[1], *SEARCH_ROWS)))
         sample, weights = _sample(objects, size, count, rng)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,8 +27,6 @@ from .iteration import (
 # Two centres have merged if they are closer than this share of their rows' typical distance to them.
 MERGED = 0.1
 MOST_REFITS = 6
-
-Fit = TypeVar("Fit", bound=Clustering)
 
 
 @remembers_columns
@@ -86,7 +84,9 @@ def default_fuzzifier(n_rows: int, n_columns: int) -> float:
     return min(2.0, 1 + narrow + (12.33 / n_rows + 0.243) * math.pow(n_columns, power))
 
 
-def fit_apart(fit: Callable[[float, Progress], Fit], X: Floats, m: float | None, progress: Progress) -> Fit:
+def fit_apart[Fit: Clustering](
+    fit: Callable[[float, Progress], Fit], X: Floats, m: float | None, progress: Progress
+) -> Fit:
     """Fit with the given m, or with the default one, halving m - 1 for as long as centres merge."""
     fuzzifier = default_fuzzifier(*X.shape) if m is None else float(m)
     for refits in range(MOST_REFITS + 1):

@@ -71,13 +71,13 @@ class Population(NamedTuple):
     def best(self) -> Floats:
         return self.agents[int(self.fitness.argmax()), :]
 
-    def fittest(self, others: "Population", count: int) -> "Population":
+    def fittest(self, others: Population, count: int) -> Population:
         """The best `count` agents of both populations; among equals, those of this one."""
         fitness = np.concatenate([self.fitness, others.fitness])
         kept = np.argsort(-fitness, kind="stable")[:count]
         return Population(np.concatenate([self.agents, others.agents])[kept], fitness[kept])
 
-    def improved_by(self, moved: "Population") -> "Population":
+    def improved_by(self, moved: Population) -> Population:
         """Each agent's new position where it is no worse, and otherwise its old one."""
         accepted = moved.fitness >= self.fitness
         agents = np.where(accepted[:, None], moved.agents, self.agents)

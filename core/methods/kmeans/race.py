@@ -38,14 +38,14 @@ class Trail:
     def n_steps(self) -> int:
         return len(self.path) - 1
 
-    def replaced_by(self, rival: "Trail") -> "Trail":
+    def replaced_by(self, rival: Trail) -> Trail:
         """A rival on the same rows. If it ends lower, this trail leads up to the step where it overtook."""
         if rival.inertia >= self.inertia:
             return rival
         first = next(step for step, inertia in enumerate(rival.inertias) if inertia < self.inertia)
         return Trail(self.path + rival.path[first:], self.inertias + rival.inertias[first:])
 
-    def followed_by(self, later: "Trail") -> "Trail":
+    def followed_by(self, later: Trail) -> Trail:
         """With a trail that starts where this one ends, on more rows. Inertias are rescaled to meet it."""
         meeting = later.inertias[0]
         earlier = [meeting * max(inertia / (self.inertia or np.inf), 1) for inertia in self.inertias[:-1]]

@@ -248,9 +248,9 @@ class Swaps:
                 first = members * (block[:n_clusters] < block[n_clusters:])
                 sums += points.weighted_sums(rows, np.concatenate([first, members - first]))
             halves = points.means(sums, halves)
-        halves, masses = halves.reshape(2, n_clusters, -1), sums[:, -2].reshape(2, -1)
+        pairs, masses = halves.reshape(2, n_clusters, -1), sums[:, -2].reshape(2, -1)
         shares = masses[0] / np.maximum(masses.sum(axis=0), np.finfo(np.float64).tiny)
-        return halves, squared_lengths(halves[0] - halves[1]) * shares * masses[1]
+        return pairs, squared_lengths(pairs[0] - pairs[1]) * shares * masses[1]
 
 
 def swap_for_overlooked_rows(points: Points, now: Partition, rng: np.random.Generator) -> Floats | None:

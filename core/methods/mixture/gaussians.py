@@ -38,7 +38,7 @@ def variances_of(covariances: Floats) -> Floats:
     return covariances if covariances.ndim == 2 else np.einsum("kii->ki", covariances)
 
 
-def step_for(weights: Floats, means: Floats, covariances: Floats, tolerance: float) -> "EMStep":
+def step_for(weights: Floats, means: Floats, covariances: Floats, tolerance: float) -> EMStep:
     """The quickest step whose rounding moves a row's log-likelihood by well under `tolerance`."""
     diagonal = covariances.ndim == 2
     roots = np.sqrt(covariances) if diagonal else np.linalg.cholesky(covariances)
