@@ -3,9 +3,8 @@
 import ctypes
 import os
 import platform
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 
 IS_GLIBC = platform.libc_ver()[0] == "glibc"
 M_ARENA_MAX = -8
@@ -19,13 +18,8 @@ def limit_threads() -> None:
 
 def in_parallel[Item, Outcome](work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
     """As `map`, but two items ahead: for work that a library does on one core, without the interpreter."""
-    pending = deque[Future[Outcome]]()
     with ThreadPoolExecutor(2) as pool:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > 2:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
+        yield from pool.map(work, items, buffersize=2)
 
 
 def configure() -> None:
