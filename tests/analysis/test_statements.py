@@ -176,3 +176,12 @@ def test_two_clicks_on_one_page_both_count():
     session.change(shown, shown.with_parameters(n_clusters=5))
     session.change(shown, by_kmeans(preparation=Preparation(scale="robust")))
     assert session.recipe == by_kmeans(5, preparation=Preparation(scale="robust")).with_parameters(n_init=3)
+
+
+def test_stable_segments_are_not_said_to_lack_stability():
+    rng = np.random.default_rng(0)
+    trait = rng.uniform(size=600)
+    cloud = pl.DataFrame({"a": trait + rng.normal(0, 0.1, 600), "b": trait + rng.normal(0, 0.1, 600)})
+    verdict = analysed(cloud, by_kmeans(2)).verdict
+    assert verdict.headline == "2 stable segments"
+    assert verdict.meaning.startswith("They are not all well separated, but")
