@@ -3,8 +3,6 @@
 import ctypes
 import os
 import platform
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 IS_GLIBC = platform.libc_ver()[0] == "glibc"
 M_ARENA_MAX = -8
@@ -14,12 +12,6 @@ def limit_threads() -> None:
     """Call it before NumPy is imported."""
     # The kernel's products gain little from threads, which then spin while other work needs the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-
-
-def in_parallel[Item, Outcome](work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
-    """As `map`, but two items ahead: for work that a library does on one core, without the interpreter."""
-    with ThreadPoolExecutor(2) as pool:
-        yield from pool.map(work, items, buffersize=2)
 
 
 def configure() -> None:

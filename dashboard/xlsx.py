@@ -14,10 +14,10 @@ import polars as pl
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
 
+from clusterlab.core.parallel import in_parallel
 from clusterlab.dashboard.columns.types import type_of
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.preprocessing.encoders import MILLISECONDS_PER_DAY
-from clusterlab.dashboard.process import in_parallel
 from clusterlab.dashboard.reading.blocks import by_position
 from clusterlab.dashboard.reading.table import Column, Table
 

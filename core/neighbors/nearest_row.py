@@ -11,6 +11,7 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Ints, Progress, cluster_means, no_progress, part_of
 from ..distances import Points, runs, squared_distances
+from ..parallel import in_parallel
 from ..rules import Rule
 from . import first_copies
 from .index import RowIndex, pair_squares
@@ -37,11 +38,10 @@ class NearestRow(Rule):
         labels, is_open = np.empty(len(X), np.intp), np.ones(len(X), bool)
         if len(X) > MANY_ROWS and len(np.unique(self.labels)) <= MOST_LABELS:
             clusters = _Clusters(self.rows[kept], self.labels[kept], limits[kept])
-            looks = [clusters.by_witnesses, *[clusters.by_all_rows] * (X.shape[1] >= MANY_COLUMNS)]
-            for part in runs(len(X), MANY_ROWS):
-                for look in looks:
-                    if len(rows := part.start + np.flatnonzero(is_open[part])):
-                        labels[rows], is_open[rows] = look(X[rows])
+            parts = list(runs(len(X), MANY_ROWS))
+            looks = in_parallel(clusters.look_at, (X[part] for part in parts))
+            for part, look in zip(parts, looks, strict=True):
+                labels[part], is_open[part] = look
                 progress(0.5 * part.stop / len(X))
             progress = part_of(progress, 0.5, 1)
         if is_open.any():
@@ -74,6 +74,12 @@ class _Clusters:
         # Where the cluster of each column starts, on the line to its mean from that of each row.
         self.starts = np.column_stack([(own[:, [b]] - own).min(axis=0) for b, own in enumerate(along)])
         np.fill_diagonal(self.starts, np.inf)
+
+    def look_at(self, X: Floats) -> tuple[Ints, Flags]:
+        labels, is_open = self.by_witnesses(X)
+        if X.shape[1] >= MANY_COLUMNS and len(rows := np.flatnonzero(is_open)):
+            labels[rows], is_open[rows] = self.by_all_rows(X[rows])
+        return labels, is_open
 
     def by_witnesses(self, X: Floats) -> tuple[Ints, Flags]:
         """The nearest of a few rows will do if, along the lines of means, all others start farther away."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from clusterlab.dashboard.process import in_parallel
+from clusterlab.core.parallel import in_parallel
 from clusterlab.dashboard.reading.blocks import Block, is_ascii, stacked
 from clusterlab.dashboard.reading.kinds import (
     MOST_CATEGORIES,

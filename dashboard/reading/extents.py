@@ -15,8 +15,8 @@ import numpy as np
 import polars as pl
 import xlrd
 
+from clusterlab.core.parallel import in_parallel
 from clusterlab.dashboard.limits import check_time, check_unpacked
-from clusterlab.dashboard.process import in_parallel
 
 PIECE_BYTES = 4_000_000
 _CELL = r"<(?:\w+:)?c(?:\s[^>]*[^/>])?>"  # one that is not empty

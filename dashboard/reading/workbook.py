@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 import xlrd
 
+from clusterlab.core.parallel import in_parallel
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.limits import (
     check_bytes,
@@ -21,7 +22,6 @@ from clusterlab.dashboard.limits import (
     current_limits,
     variable_for,
 )
-from clusterlab.dashboard.process import in_parallel
 from clusterlab.dashboard.reading.blocks import Block, File, Source, by_position
 from clusterlab.dashboard.reading.extents import Extent, measure_xls, measure_xlsx
 from clusterlab.dashboard.reading.header import find_layout
