@@ -79,7 +79,7 @@ def judge(analysis: Analysis) -> Verdict:
             "They are well separated: few rows lie between them, so they are not only the method's doing."
         ),
         "slices": (
-            f"They are not all {'well separated' if scores.min() >= UNRELIABLE else 'stable'}, but other "
+            f"They are not all {'well separated' if all(scores >= UNRELIABLE) else 'stable'}, but other "
             "rows would be cut much the same way."
         ),
         "none": f"You can go on with {'these' if len(scores) > 1 else 'this'}, but other rows would be cut "
