@@ -19,6 +19,8 @@ from tests.saved.building import as_typed, people
 from tests.tables_made import blob_table
 
 LOOP = [(0.3, 0.1), (0.9, 0.1), (0.9, 0.5), (0.3, 0.12)]
+NOTE_NEXT_RUN = """app => new MutationObserver(() => window.hasRunAgain = true)
+    .observe(app, { attributeFilter: ['data-test-script-state'] })"""
 
 
 @pytest.fixture
@@ -46,6 +48,8 @@ def cable(port):
         with suppress(OSError):
             while chunk := source.recv(65_536):
                 target.sendall(chunk)
+        with suppress(OSError):  # or the browser would wait on a connection that the server has closed
+            target.shutdown(socket.SHUT_RDWR)
 
     def accept():
         with suppress(OSError):
@@ -116,10 +120,9 @@ def test_the_page_works_again_after_a_long_time_offline_and_says_when_work_is_go
         user = visit(url)
         user.upload(file)
         user.type("Name of cluster 2", "Regulars")
+        user.page.locator("[data-testid=stApp]").evaluate(NOTE_NEXT_RUN)
         pull_out(4)
-        expect(user.page.locator("[data-testid=stApp]")).to_have_attribute(
-            "data-test-connection-state", "CONNECTED"
-        )
+        user.page.wait_for_function("window.hasRunAgain")
         user.settle()
         assert as_typed(user.download("Download CSV"))["cluster_name"][60] == "Regulars"
         server.kill()
