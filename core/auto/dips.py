@@ -119,7 +119,9 @@ class Dips:
         leverages = np.concatenate(
             [np.einsum("ij,ij->i", rows @ own, rows) for rows, own in zip(blocks, inverses, strict=True)]
         )
-        fitted = (fitted - leverages * (self._sides % 2 - shares[owners])) / (1 - leverages)
+        targets: Floats = self._sides % 2 - shares[owners]
+        own_parts: Floats = leverages * targets
+        fitted = (fitted - own_parts) / (1 - leverages)
         start, end = (np.add.reduceat(fitted, self._starts).reshape(-1, 2) / sizes).T
         lengths = np.maximum(end - start, 1e-9)
         self._places = (fitted - start[owners]) / lengths[owners]

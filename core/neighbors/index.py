@@ -257,9 +257,10 @@ class RowIndex:
 
     def _least_costs(self, queries: Side, side: Side) -> Floats:
         """For each row, a cost below which no query can have it, from the distance between their boxes."""
-        offsets = np.maximum(
-            np.maximum(self.low - queries.rows.max(axis=0), queries.rows.min(axis=0) - self.high), 0
-        )
+        above: Floats = self.low - queries.rows.max(axis=0)
+        below: Floats = queries.rows.min(axis=0) - self.high
+        gaps: Floats = np.maximum(above, below)
+        offsets: Floats = np.maximum(gaps, 0)
         costs: Floats = np.repeat(np.einsum("ij,ij->i", offsets, offsets) * (1 - 1e-9), self.cell_sizes)
         if queries.divisors is not None and side.divisors is not None:
             costs /= queries.divisors.max() + side.divisors

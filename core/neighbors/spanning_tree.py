@@ -71,7 +71,8 @@ class _Exits:
             every_row = X.repeat(copies, axis=0)
             self.cores = core_squares(every_row, min_samples, queries=X, progress=part_of(progress, 0.7, 1))
         self.unlisted = np.maximum(squares[:, -1], self.cores)
-        self.squares = np.maximum(np.maximum(squares, self.cores[:, None]), self.cores[self.listed])
+        pair_cores: Floats = np.maximum(self.cores[:, None], self.cores[self.listed])
+        self.squares = np.maximum(squares, pair_cores)
 
     def shortest(self, component: Ints, progress: Progress) -> tuple[Ints, Ints, Floats]:
         """The shortest way out of one or more components, as (starts, ends, squares)."""

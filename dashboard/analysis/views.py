@@ -223,5 +223,6 @@ def lassoed(view: View, xs: Sequence[float], ys: Sequence[float]) -> Ints:
     positions, outline = view.positions[:, :2].copy(), np.column_stack([xs, ys]).astype(float)
     for axis in np.flatnonzero(view.log_axes[:2]):
         positions[:, axis] = np.log10(positions[:, axis])
-        outline[:, axis] = np.log10(np.maximum(outline[:, axis], 1e-300))
+        positive: Floats = outline[:, axis].clip(1e-300)
+        outline[:, axis] = np.log10(positive)
     return inside(positions, outline[:, 0].tolist(), outline[:, 1].tolist())

@@ -68,7 +68,8 @@ def choose_warps(X: Floats, progress: Progress) -> tuple[Floats, Floats, Floats]
     first alone would mistake a small far group for a long tail; the second would crush wide groups into one.
     """
     candidates = np.array(list(_candidate_warps(X)))
-    candidates[:, 1] = np.maximum(candidates[:, 1], 1e-100 * np.ptp(X, axis=0))  # or a ratio may overflow
+    least_widths: Floats = 1e-100 * np.ptp(X, axis=0)  # or a ratio may overflow
+    candidates[:, 1] = candidates[:, 1].clip(least_widths)
     as_one, gains = np.empty((2, len(candidates), X.shape[1]))
     for i, (pivots, widths) in enumerate(candidates):
         progress(i / len(candidates))
