@@ -85,6 +85,12 @@ def test_planted_count_and_no_noise_column_in_nine_runs_of_ten():
     assert right >= 9
 
 
+def test_four_groups_in_a_square_are_not_left_as_two():
+    for seed in range(5):
+        X, groups = among_noise(300, 20, 4, seed=200 + seed)
+        assert adjusted_rand(groups, search_clusters(X, seed=seed).labels) > 0.9
+
+
 @pytest.mark.parametrize("optimizer", OPTIMIZERS)
 @pytest.mark.parametrize("published", [False, True])
 def test_every_optimizer_climbs_both_fitness_forms(optimizer, published):

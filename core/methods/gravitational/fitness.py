@@ -96,7 +96,7 @@ class LikelihoodGain(Problem):
         self.best_centers = centers[np.ix_(centers_on, columns_on)] @ axes
 
     def _neighbours(self, agent: Floats, rng: Generator) -> Floats:
-        """The agent itself, with each threshold flipped, and with each centre switched on at a random row."""
+        """The agent itself, with each threshold flipped, with each centre on a random row, and split."""
         n_centers, n_thresholds = self.encoding.n_centers, self.encoding.n_thresholds
         on = np.hstack(self.switched_on(agent))
         flipped = np.tile(agent, (n_thresholds + 1, 1))
@@ -106,7 +106,21 @@ class LikelihoodGain(Problem):
         own = np.eye(n_centers, dtype=bool)[..., None]
         centers = np.where(own, self._random_centers(n_centers, rng), self.encoding.centers(agent))
         self.encoding.write_centers(moved, centers)
-        return np.concatenate([flipped, moved])
+        return np.concatenate([flipped, moved, self._split(flipped[-1])])
+
+    def _split(self, agent: Floats) -> Floats:
+        """Every cluster halved along their longest axis: four groups in a square fit 3 worse than 2."""
+        centers_on, columns_on = self.switched_on(agent)
+        within = self._settle(agent[None], 1).within[0] * np.outer(columns_on, columns_on)
+        variances, axes = np.linalg.eigh(within)
+        step: Floats = np.sqrt(variances[-1]) * axes[:, -1]
+        twins = np.flatnonzero(~centers_on)[: np.count_nonzero(centers_on)]
+        halved = np.flatnonzero(centers_on)[: len(twins)]
+        split, centers = agent[None].copy(), self.encoding.centers(agent).copy()
+        centers[twins], centers[halved] = centers[halved] + step, centers[halved] - step
+        self.encoding.center_thresholds(split)[:, twins] = 1
+        self.encoding.write_centers(split, centers[None])
+        return split
 
     def _random_centers(self, n_agents: int, rng: Generator) -> Floats:
         return self.points.X[rng.integers(self.points.n_rows, size=(n_agents, self.encoding.n_centers))]
