@@ -12,9 +12,9 @@ from sklearn.metrics import adjusted_rand_score
 import clusterlab
 from benchmarks.automatic import FIRST_SEED, PEER, kmeans_by_silhouette
 from benchmarks.timing import Row
+from harness.samples import DATA
 from harness.tables import KINDS, TRAPS, with_groups, without_groups
 
-DATA = Path(__file__).parent.parent / "data"
 N_RERUNS = 10
 
 

@@ -10,7 +10,7 @@ from benchmarks.timing import Row
 
 SUITES = (
     *("kmeans", "fuzzy", "uncertain", "papers", "familiar", "embedding", "automatic", "answers"),
-    *("catalogue", "reading", "reshaping", "actions", "command", "tables", "browser", "hosting"),
+    *("accuracy", "catalogue", "reading", "reshaping", "actions", "command", "tables", "browser", "hosting"),
 )
 HEADER = (
     "| Work | Time | Peer | Its time | Ratio | Target | Memory | Note |\n|---|--:|---|--:|--:|---|--:|---|"

@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 import clusterlab
 from clusterlab import Clusterer, UserError, core
 from clusterlab.dashboard import api
-from tests.samples import DATA
+from harness.samples import DATA
 from tests.saved.building import as_typed, command
 from tests.tables_made import MARKUP, blob_table, blobs, markup_table
 

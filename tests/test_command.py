@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from clusterlab.dashboard.cli import main
-from tests.samples import DATA
+from harness.samples import DATA
 from tests.tables_made import blob_table
 
 

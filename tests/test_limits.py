@@ -18,7 +18,7 @@ from clusterlab import UserError, core
 from clusterlab.dashboard.api import read_table
 from clusterlab.dashboard.errors import TooSlowError
 from clusterlab.dashboard.limits import click_started
-from tests.samples import DATA
+from harness.samples import DATA
 
 ROOT = Path(__file__).parent.parent
 MAIN = "from clusterlab.dashboard.cli import main; main()"

@@ -15,8 +15,8 @@ from clusterlab.dashboard.analysis.recipe import Recipe
 from clusterlab.dashboard.analysis.samples import SAMPLES
 from clusterlab.dashboard.api import analysis_of
 from harness.planted import planted, rings
+from harness.samples import DATA
 from harness.tables import KINDS, TRAPS, with_groups, without_groups
-from tests.samples import DATA
 from tests.saved.building import command
 
 

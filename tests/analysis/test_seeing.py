@@ -18,7 +18,7 @@ from clusterlab.dashboard.report.html import report
 from clusterlab.dashboard.saved.archive import from_bytes, to_bytes
 from clusterlab.dashboard.wording import short_names
 from clusterlab.dashboard.xlsx import to_xlsx
-from tests.samples import DATA
+from harness.samples import DATA
 
 WORDS = np.array(["Very dissatisfied", "Dissatisfied", "Neutral", "Satisfied", "Very satisfied"])
 QUESTION = "How satisfied are you with the {} of the product?"

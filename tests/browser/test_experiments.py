@@ -2,7 +2,7 @@ import io
 
 import polars as pl
 
-from tests.samples import DATA
+from harness.samples import DATA
 
 
 def test_a_preset_and_an_experiment_on_your_own_table(visit, server, tmp_path):

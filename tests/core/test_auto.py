@@ -5,7 +5,7 @@ from sklearn.metrics import adjusted_rand_score
 from clusterlab.core import auto_cluster
 from clusterlab.core.checks import InputError, TooFewRowsError
 from harness.planted import CLEAR, HARD, NO_GROUPS, blobs, moons, planted, rings, structureless
-from tests.samples import load, zscore
+from harness.samples import load, zscore
 
 
 def agreement(classes, labels):

@@ -6,7 +6,7 @@ from clusterlab.core.checks import InputError
 from clusterlab.core.metrics.internal import laplacian_scores
 from clusterlab.core.projection import reduce_attributes
 from harness.matrices import among_noise
-from tests.samples import load, zscore
+from harness.samples import load, zscore
 
 
 def test_laplacian_scores_equal_the_matrix_form():

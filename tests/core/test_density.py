@@ -8,8 +8,8 @@ from sklearn.metrics import adjusted_rand_score
 from clusterlab.core.checks import InputError
 from clusterlab.core.methods.density import dbscan, hdbscan, k_distances, suggest_radius
 from harness.matrices import make_matrix
+from harness.samples import load, zscore
 from tests.core.awkward import TABLES, TIED, UNTIED, same_partition
-from tests.samples import load, zscore
 
 
 def assert_is_dbscan(X, eps, min_samples):

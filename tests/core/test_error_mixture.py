@@ -11,7 +11,7 @@ from clusterlab.core.methods import error_mixture
 from clusterlab.core.methods.error_mixture import error_aware_mixture
 from clusterlab.core.metrics.external import match_clusters
 from clusterlab.core.uncertain import UncertainObjects
-from tests.samples import zscore
+from harness.samples import zscore
 
 every_form = pytest.mark.parametrize(
     "form", [{"variances": v, "tails": t} for v in ("shared", "per-cluster") for t in ("normal", "heavy")]

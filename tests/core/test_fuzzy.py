@@ -10,7 +10,7 @@ from clusterlab.core.methods.fuzzy.rough import rough_fuzzy_cmeans
 from clusterlab.core.metrics.external import match_clusters
 from clusterlab.core.metrics.internal import partition_coefficient, partition_entropy, xie_beni
 from harness.matrices import make_matrix
-from tests.samples import LABELLED, load, zscore
+from harness.samples import LABELLED, load, zscore
 
 LINE = np.array([[0], [1], [4.8], [9], [10]])
 IRIS = load("iris")[0]

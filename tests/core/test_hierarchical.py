@@ -11,8 +11,8 @@ from clusterlab.core.methods.hierarchical import genie, genie_merges, hierarchic
 from clusterlab.core.neighbors.linkage import cut
 from clusterlab.core.neighbors.spanning_tree import spanning_tree
 from harness.matrices import SHAPES, make_matrix
+from harness.samples import load, zscore
 from tests.core.awkward import TIED, UNTIED, same_partition
-from tests.samples import load, zscore
 
 LINKAGES = ["ward", "average", "complete", "single"]
 TREES = [(hierarchical, {"linkage": name}) for name in LINKAGES] + [(genie, {})]

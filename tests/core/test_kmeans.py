@@ -8,7 +8,7 @@ from clusterlab.core.methods.kmeans import kmeans
 from clusterlab.core.methods.kmeans.lloyd import draw_rows, weighted_sample
 from harness.matrices import SHAPES, make_matrix
 from harness.measures import extra_megabytes
-from tests.samples import load, zscore
+from harness.samples import load, zscore
 
 
 def inertia(X, labels):

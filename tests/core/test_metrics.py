@@ -15,7 +15,7 @@ from clusterlab.core.metrics.external import (
     normalized_mutual_information,
 )
 from clusterlab.core.metrics.internal import calinski_harabasz, davies_bouldin, i_index, inertia
-from tests.samples import load
+from harness.samples import load
 
 EXTERNAL = [matched_accuracy, matched_f1, f_measure, adjusted_rand, normalized_mutual_information]
 INTERNAL = [inertia, davies_bouldin, calinski_harabasz, i_index]

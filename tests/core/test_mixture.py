@@ -6,8 +6,8 @@ from clusterlab.core.checks import InputError
 from clusterlab.core.methods.mixture import gaussian_mixture
 from harness.matrices import make_matrix
 from harness.measures import extra_megabytes, mixture_from_labels
+from harness.samples import load, zscore
 from tests.core.awkward import TABLES, same_partition
-from tests.samples import load, zscore
 
 every_covariance = pytest.mark.parametrize("covariance", ["full", "tied", "diagonal"])
 

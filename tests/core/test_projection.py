@@ -6,7 +6,7 @@ from clusterlab.core.checks import InputError
 from clusterlab.core.projection import pca
 from harness.matrices import make_matrix
 from harness.measures import extra_megabytes
-from tests.samples import load
+from harness.samples import load
 
 
 def test_iris_reference():

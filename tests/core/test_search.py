@@ -10,7 +10,7 @@ from clusterlab.core.methods.gravitational.warping import choose_warps
 from clusterlab.core.metrics.external import adjusted_rand, contingency, matched_accuracy
 from clusterlab.core.metrics.internal import i_index
 from harness.matrices import among_noise
-from tests.samples import load, zscore
+from harness.samples import load, zscore
 
 IRIS, SPECIES = load("iris")
 

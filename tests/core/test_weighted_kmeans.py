@@ -11,7 +11,7 @@ from clusterlab.core.methods.guided import _lacks_labels, guided_kmeans, keep_sh
 from clusterlab.core.methods.pca_weighted import pca_weighted_kmeans
 from clusterlab.core.metrics.external import adjusted_rand
 from harness.matrices import among_noise
-from tests.samples import load, zscore
+from harness.samples import load, zscore
 
 IRIS, SPECIES = load("iris")
 

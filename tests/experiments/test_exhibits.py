@@ -15,7 +15,7 @@ from clusterlab.core.methods.guided import keep_share
 from clusterlab.dashboard.experiments import PRESETS, gravitational_paper, weighted_iris
 from clusterlab.dashboard.experiments.preset import DEFAULT, PUBLISHED
 from clusterlab.dashboard.experiments.runs import Run, Runs
-from tests.samples import load, zscore
+from harness.samples import load, zscore
 
 IRIS, SPECIES = load("iris")
 STARTS, BEFORE_AND_AFTER = weighted_iris.EXAMPLES

@@ -14,7 +14,7 @@ from clusterlab.dashboard.cli import main
 from clusterlab.dashboard.experiments import PRESETS, manual, rough_fuzzy_paper, ufcm_paper
 from clusterlab.dashboard.experiments.preset import DEFAULT, FORMS, PUBLISHED, checks_by_form, labelled
 from clusterlab.dashboard.experiments.runs import TOLD_K, TOLD_NOTHING, Batch
-from tests.samples import load, zscore
+from harness.samples import load, zscore
 
 
 def is_tiny(run):

@@ -9,8 +9,8 @@ from clusterlab.dashboard.columns.interpret import read_table
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.preprocessing.pipeline import prepare
 from clusterlab.dashboard.preprocessing.preparation import Preparation
+from harness.samples import DATA, load, zscore
 from tests.preprocessing.building import spending_groups, table_of
-from tests.samples import DATA, load, zscore
 
 N = 500
 rng = np.random.default_rng(1)

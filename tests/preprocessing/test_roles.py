@@ -9,8 +9,8 @@ from clusterlab.dashboard.columns.interpret import read_table
 from clusterlab.dashboard.errors import UserError
 from clusterlab.dashboard.preprocessing.preparation import Preparation
 from clusterlab.dashboard.preprocessing.roles import assign_roles
+from harness.samples import DATA, LABELLED
 from tests.preprocessing.building import column_of, table_of
-from tests.samples import DATA, LABELLED
 
 N = 300
 rng = np.random.default_rng(0)
